@@ -94,3 +94,25 @@ func TestCheckCoversTheFieldsForRows(t *testing.T) {
 		}
 	}
 }
+
+func TestASuppliedNumberPast64Bits(t *testing.T) {
+	const set = `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: shop}, spec: {goTemplate: true,
+  generators: [{plugin: {configMapRef: {name: rows}}}],
+  template: {metadata: {name: cart}, spec: {project: shop, destination: {name: north}, source: {repoURL: 'https://git.example.com/shop.git', path: '{{ .db.id }}'}}}}}`
+	for name, c := range map[string]struct {
+		row     string
+		opts    []appset.Option
+		isError bool
+	}{
+		"that is read":            {row: "db: {id: 123456789012345678901}", isError: true},
+		"whose notice is allowed": {row: "db: {id: 123456789012345678901}", opts: []appset.Option{appset.WithAllow(diag.DigitsLost)}, isError: true},
+		"as Argo CD":              {row: "db: {id: 123456789012345678901}", opts: []appset.Option{appset.WithArgoCD()}},
+		"that is not read":        {row: "db: {id: 1, size: 123456789012345678901}"},
+		"in quotes":               {row: "db: {id: '123456789012345678901'}"},
+	} {
+		apps, messages, err := testCase{"appset.yaml": set, "plugin.yaml": c.row}.run(t, c.opts...)
+		if (err != nil) != c.isError || (len(apps) == 0) != c.isError || strings.Contains(messages, `"db.id" does not fit`) != (c.isError || c.opts != nil) {
+			t.Errorf("a number %s gives %d Applications and the messages:\n%s", name, len(apps), messages)
+		}
+	}
+}

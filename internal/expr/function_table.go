@@ -76,6 +76,8 @@ func implementations() map[string]any {
 
 		"quote": quoting(all["quote"].(func(...any) string)),
 
+		"fromJson": fromJSON, "mustFromJson": mustFromJSON,
+
 		// Argo CD's.
 		"normalize": Normalize, "slugify": slugify,
 		"toYaml": toYAML, "fromYaml": fromYAML, "fromYamlArray": fromYAMLArray, "tpl": tpl,

@@ -8,7 +8,6 @@ import (
 	"github.com/appset/appset/internal/argocd"
 	"github.com/appset/appset/internal/budget"
 	"github.com/appset/appset/internal/data"
-	"github.com/appset/appset/internal/yamlread"
 )
 
 // Normalize makes a name fit for DNS, as Argo CD's function of that name does.
@@ -100,29 +99,4 @@ func compileForTpl(ev *Evaluator, text string) *Program {
 func toYAML(value any) (string, error) {
 	text, err := yaml.Marshal(value)
 	return strings.TrimSuffix(string(text), "\n"), err
-}
-
-func fromYAML(ev *Evaluator, text string) map[string]any { return readAs(ev, text, map[string]any{}) }
-func fromYAMLArray(ev *Evaluator, text string) []any     { return readAs(ev, text, []any{}) }
-
-func readAs[T any](ev *Evaluator, text string, empty T) T {
-	value, err := ev.ReadYAML(text, &yamlread.Reader{})
-	if err != nil {
-		panic(ev.errorf("%s: %s", ev.calling, err.Message))
-	}
-	if value == nil {
-		return empty
-	}
-	value, _ = data.CopyParam(value, data.MaxDepth) // it is in normal form, and within the limits
-	data.Contains(value, func(number any) bool {
-		if data.IsLong(number) && ev.ArgoCD.Reproduces(ev.place(), argocd.LongNumber, "the number %d keeps its digits", number) {
-			data.RoundLong(value)
-		}
-		return data.IsLong(number)
-	})
-	typed, ok := value.(T)
-	if !ok {
-		panic(ev.errorf("%s: the text holds %s", ev.calling, data.Describe(value)))
-	}
-	return typed
 }

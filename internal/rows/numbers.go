@@ -6,11 +6,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/data"
 	"github.com/appset/appset/internal/mistakes"
 	"github.com/appset/appset/internal/model"
 	"github.com/appset/appset/internal/report"
 	"github.com/appset/appset/internal/yamlread"
+	"github.com/appset/appset/params"
 )
 
 // This file finds the numbers that a set reads and that YAML has changed, such as
@@ -44,6 +46,24 @@ func (r *Runner) logNumber(number mistakes.AlteredNumber, at report.Place) *repo
 		r.Log.Escalate(problem)
 	}
 	return problem
+}
+
+// checkSuppliedNumbers does the same for a caller's row, and returns false if it logged an error.
+// How a number was written is not known here, so any past 64 bits may have been rounded.
+func (r *Runner) checkSuppliedNumbers(g *model.Generator, row params.Map) bool {
+	flat, before := params.Flatten(row), r.Log.Errors()
+	for _, name := range data.Keys(flat) {
+		if !data.IsHuge(flat[name]) || !r.isRead(name, false) {
+			continue
+		}
+		problem := r.Log.Noticef(diag.DigitsLost, g.At, "the number in the parameter %s does not fit in 64 bits, and becomes %s",
+			data.Describe(name), data.Shorten(data.Text(flat[name])))
+		problem.Hint = "to keep its digits, put it in quotes where the row comes from"
+		if !r.ArgoCD.On {
+			r.Log.Escalate(problem)
+		}
+	}
+	return r.Log.Errors() == before
 }
 
 // parseManifestIfNeeded returns nil unless the set's text may have an altered number.

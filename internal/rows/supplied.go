@@ -113,7 +113,7 @@ func (r *Runner) ask(g *model.Generator, supplier generator.Generator, spec *api
 }
 
 // copyRows puts a caller's rows into the form that templates see. One that has
-// no such form gets an error, and nil for its parameters.
+// no such form, or has lost digits, gets an error, and nil for its parameters.
 func (r *Runner) copyRows(g *model.Generator, given []generator.Row) (copies []generator.Row, complete bool) {
 	r.checkCount(g, int64(len(given)))
 	copies, complete = slices.Clone(given), true
@@ -122,6 +122,9 @@ func (r *Runner) copyRows(g *model.Generator, given []generator.Row) (copies []g
 		copied, err := data.CopyRow(row.Params, r.Budget.Limits.Depth)
 		complete = r.Accept(err, g.At) && complete
 		chargeForCopy(r.Run, copied)
+		if data.Contains(copied, data.IsHuge) && !r.checkSuppliedNumbers(g, copied) {
+			copied, complete = nil, false
+		}
 		r.ArgoCD.RoundsLongNumbers(copied)
 		copies[i].Params = copied
 	}
