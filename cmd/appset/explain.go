@@ -49,9 +49,6 @@ The generators run, so they need the same inputs as for render.`,
 		if !*dropped {
 			paths, field = cutField(args)
 		}
-		if err := needManifests(cmd, paths); err != nil {
-			return err
-		}
 		return flags.run(func(j *job) {
 			if *dropped {
 				j.explainDropped(output.chosen)

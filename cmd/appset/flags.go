@@ -141,7 +141,8 @@ func (f *inputFlags) check(c project.Config) error {
 	return nil
 }
 
-// needManifests lets a call name no path only if a project file does.
+// needManifests lets a call name no path only if a project file does. It is for the commands whose
+// output is applied or overwrites files. Those that only report search the repository instead.
 func needManifests(cmd *cobra.Command, paths []string) error {
 	ignored, _ := cmd.Flags().GetBool("no-project") // false for a command without the flag
 	if len(paths) == 0 && (ignored || project.Find(".") == "") {

@@ -24,7 +24,6 @@ template is not rendered, so it may be unfinished.`,
   # Save what the Git hosts answer, and render from that with no network.
   appset params appset.yaml --live --save-rows rows
   appset render appset.yaml --params pullRequest=rows`,
-		Args: needManifests,
 	}
 	var flags inputFlags
 	flags.addTo(cmd)
