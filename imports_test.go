@@ -14,7 +14,7 @@ const module = "github.com/appset/appset"
 // above its own. A package that is not listed belongs to the nearest one that it lies in.
 var layers = []string{
 	// The vocabulary, and what it is built of.
-	"diag internal/slab internal/data internal/suggest internal/memo internal/genmethods internal/fielddiff internal/stall",
+	"diag internal/slab internal/data internal/suggest internal/memo internal/genmethods internal/fielddiff internal/stall internal/yamltest",
 	"internal/config internal/parallel internal/userfile",
 	"params internal/repofs internal/schema internal/budget",
 	"api internal/cost internal/jsonsize internal/repotree internal/yamlread",

@@ -5,20 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/appset/appset/api"
+	"github.com/appset/appset/internal/yamltest"
 	"github.com/appset/appset/merge"
 )
-
-func decode[T any](t *testing.T, text string) *T {
-	t.Helper()
-	value := new(T)
-	if err := yaml.Unmarshal([]byte(text), value); err != nil {
-		t.Fatal(err)
-	}
-	return value
-}
 
 func jsonOf(value any) string {
 	text, _ := json.Marshal(value) // An error shows as a text that no test wants.
@@ -33,18 +23,18 @@ func TestTemplates(t *testing.T) {
 		`spec: {revisionHistoryLimit: 0, info: [], source: {helm: {skipCrds: false, valuesObject: {b: null}}}}`: `spec: {project: p, revisionHistoryLimit: 0, source: {helm: {skipCrds: false, valuesObject: {b: null}}}}`,
 		`spec: {source: null, info: "{{ .info }}"}`:                                                             `spec: {project: p, revisionHistoryLimit: 5, info: "{{ .info }}"}`,
 	} {
-		got, err := merge.Templates(*decode[api.Template](t, main), *decode[api.Template](t, partial))
-		if want := decode[api.Template](t, want); err != nil || !api.Equal(&got, want) {
+		got, err := merge.Templates(*yamltest.Decode[api.Template](t, main), *yamltest.Decode[api.Template](t, partial))
+		if want := yamltest.Decode[api.Template](t, want); err != nil || !api.Equal(&got, want) {
 			t.Errorf("%s: got %s and the error %v, want %s", partial, jsonOf(got), err, jsonOf(want))
 		}
 	}
-	if _, err := merge.Templates(api.Template{}, *decode[api.Template](t, `spec: {info: 1}`)); err == nil {
+	if _, err := merge.Templates(api.Template{}, *yamltest.Decode[api.Template](t, `spec: {info: 1}`)); err == nil {
 		t.Error("a number passes for a list")
 	}
 }
 
 func TestTemplatesSharesNothing(t *testing.T) {
-	main := decode[api.Template](t, `spec: {source: {helm: {valuesObject: {a: {b: 1}}}}}`)
+	main := yamltest.Decode[api.Template](t, `spec: {source: {helm: {valuesObject: {a: {b: 1}}}}}`)
 	before := jsonOf(main)
 	merged, err := merge.Templates(*main, api.Template{})
 	if err != nil {
@@ -60,11 +50,11 @@ func TestPatch(t *testing.T) {
 	const original = `{metadata: {name: a, namespace: argocd, labels: {x: z}}, spec: {project: p, destination: {name: d}, source: {repoURL: r, helm: {valuesObject: {a: {b: 1}}}}}}`
 	const want = `{metadata: {name: a, namespace: argocd}, spec: {project: p, destination: {name: d}, source: {repoURL: r, helm: {valuesObject: {a: {b: 1, c: 2}}}}}}`
 	const patch = `{"kind": "Other", "status": {"a": 1}, "metadata": {"namespace": "other", "labels": null}, "spec": {"project": "root", "source": {"helm": {"valuesObject": {"a": {"c": 2}}}}}}`
-	app := decode[api.Application](t, original)
+	app := yamltest.Decode[api.Application](t, original)
 	before := jsonOf(app)
 	for _, text := range []string{patch, "\uFEFF" + strings.ReplaceAll(patch, `"`, "") + "\r\n"} {
 		got, err := merge.Patch(app, []byte(text))
-		if err != nil || jsonOf(got) != jsonOf(decode[api.Application](t, want)) || jsonOf(app) != before {
+		if err != nil || jsonOf(got) != jsonOf(yamltest.Decode[api.Application](t, want)) || jsonOf(app) != before {
 			t.Errorf("got %s and the error %v, and the original is %s", jsonOf(got), err, jsonOf(app))
 		}
 	}

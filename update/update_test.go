@@ -8,30 +8,21 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"sigs.k8s.io/yaml"
 
 	"github.com/appset/appset/api"
+	"github.com/appset/appset/internal/yamltest"
 	"github.com/appset/appset/update"
 )
-
-func decode[T any](t *testing.T, text string) *T {
-	t.Helper()
-	value := new(T)
-	if err := yaml.Unmarshal([]byte(text), value); err != nil {
-		t.Fatal(err)
-	}
-	return value
-}
 
 // plan plans an update, and checks that the arguments stay as they were.
 func plan(t *testing.T, setSpec, live, wanted string) *update.Plan {
 	t.Helper()
-	before, after := decode[api.Application](t, live), decode[api.Application](t, wanted)
-	p, err := update.NewRules(decode[api.ApplicationSet](t, "spec: {"+setSpec+"}")).Plan(t.Context(), before, after)
+	before, after := yamltest.Decode[api.Application](t, live), yamltest.Decode[api.Application](t, wanted)
+	p, err := update.NewRules(yamltest.Decode[api.ApplicationSet](t, "spec: {"+setSpec+"}")).Plan(t.Context(), before, after)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(decode[api.Application](t, live), before) + cmp.Diff(decode[api.Application](t, wanted), after); diff != "" {
+	if diff := cmp.Diff(yamltest.Decode[api.Application](t, live), before) + cmp.Diff(yamltest.Decode[api.Application](t, wanted), after); diff != "" {
 		t.Errorf("an argument has changed:\n%s", diff)
 	}
 	return p
@@ -74,7 +65,7 @@ metadata:
   finalizers: [stray, post-delete-finalizer.argocd.argoproj.io/cleanup]
 spec: {project: a}
 status: {health: {status: Healthy}}`, `{metadata: {labels: {team: blue, tier: web}}, spec: {project: b}}`)
-	want := decode[api.Application](t, `
+	want := yamltest.Decode[api.Application](t, `
 metadata:
   resourceVersion: "7"
   labels: {team: red, tier: web}
@@ -127,8 +118,8 @@ func TestIgnoredDifferences(t *testing.T) {
 func TestAnEndedContextIsAnError(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	rules := update.NewRules(decode[api.ApplicationSet](t, "spec: {ignoreApplicationDifferences: [{jqPathExpressions: [.spec.project]}]}"))
-	_, err := rules.Plan(ctx, &api.Application{}, decode[api.Application](t, "spec: {project: b}"))
+	rules := update.NewRules(yamltest.Decode[api.ApplicationSet](t, "spec: {ignoreApplicationDifferences: [{jqPathExpressions: [.spec.project]}]}"))
+	_, err := rules.Plan(ctx, &api.Application{}, yamltest.Decode[api.Application](t, "spec: {project: b}"))
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
