@@ -95,13 +95,14 @@ func TestFromAndInto(t *testing.T) {
 	}
 }
 
-func TestMerged(t *testing.T) {
+func TestATemplateSharesNoMemoryWithItsSet(t *testing.T) {
 	set := parseSpec(`
 generators: [{list: {template: {spec: {project: '', source: null, revisionHistoryLimit: '{{n}}'}}}}]
 template: {spec: {project: p, source: {repoURL: r}}}`)
 	template := appset.Merge(set, set.Spec.Generators[0].Template())
 	set.Spec.Template.Spec.Project = "changed later"
-	if got, want := jsonOf(template.Merged()), `{"spec":{"project":"p","revisionHistoryLimit":"{{n}}"}}`; got != want {
+	app := must(template.Render(params.Map{"n": "3"}, appset.AsWritten))
+	if got, want := jsonOf(app.Spec), `{"project":"p","revisionHistoryLimit":3}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

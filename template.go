@@ -16,10 +16,8 @@ import (
 	"github.com/appset/appset/internal/report"
 	"github.com/appset/appset/internal/rows"
 	"github.com/appset/appset/internal/run"
-	"github.com/appset/appset/internal/schema"
 	"github.com/appset/appset/internal/setup"
 	"github.com/appset/appset/internal/validate"
-	"github.com/appset/appset/merge"
 	"github.com/appset/appset/params"
 )
 
@@ -64,7 +62,7 @@ type compiledTemplate struct {
 var ErrDropped = errors.New("the set's when is false for the row")
 
 // Merge lays a generator's template over a set's own, by the rules of
-// [merge.Templates]. Either may be partial.
+// [github.com/appset/appset/merge.Templates]. Either may be partial.
 //
 // The result also has the set's stringTemplate below these two, its
 // templatePatch above them, its defaults, vars and when, its syncPolicy and its
@@ -82,17 +80,6 @@ func Merge(main *api.ApplicationSet, generatorPartial api.Template, opts ...Opti
 		}
 	})
 	return t
-}
-
-// Merged returns a copy of the main template under the generator's, with its
-// expressions as they were written. It is empty if they could not be merged.
-func (t *Template) Merged() api.Template {
-	if t.merged == nil {
-		return api.Template{}
-	}
-	main, partial := schema.Decode[api.Template](t.merged.Main), schema.Decode[api.Template](t.merged.Partial)
-	merged, _ := merge.Templates(*main, *partial) // Both have been checked.
-	return merged
 }
 
 // Render returns the Application for one row, whose values may be of any

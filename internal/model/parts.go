@@ -82,10 +82,10 @@ func (g *Generator) prepare(inputs setup.Inputs, r *run.Run) bool {
 func (g *Generator) checkKind(inputs setup.Inputs, r *run.Run) bool {
 	switch {
 	case g.Kind == "":
-		r.Log.Errorf(diag.Generator, g.EntryAt(), "the generator has no kind").Hint = "a kind with no settings is written with braces, as in clusters: {}"
+		r.Log.Errorf(diag.Generator, g.entryAt(), "the generator has no kind").Hint = "a kind with no settings is written with braces, as in clusters: {}"
 	case g.IsCustom && inputs.Generators[g.Kind] == nil:
 		r.Log.Errorf(diag.Generator, g.At.OnKey(), "there is no generator of the kind %s", data.Describe(g.Kind)).
-			Hint = suggest.Hint(g.Kind, append(BuiltInKinds(), data.Keys(inputs.Generators)...))
+			Hint = suggest.Hint(g.Kind, append(builtInKinds(), data.Keys(inputs.Generators)...))
 	case g.IsCustom && r.ArgoCD.Refuses(g.At.OnKey(), argocd.CustomGenerator, ""):
 	case g.Written == nil:
 		r.Log.Errorf(diag.WrongType, g.At, "the value must be an object, not %s", data.Describe(g.Entry[g.Kind]))
@@ -128,13 +128,13 @@ func (g *Generator) takeApart(r *run.Run) {
 		}
 	}
 	g.Settings = &Part{Type: kindType, Data: settings, At: g.At, dynamic: g.HasOuterRows && HasExpression(settings)}
-	if at := g.EntryAt().Key("selector"); g.Entry["selector"] != nil {
+	if at := g.entryAt().Key("selector"); g.Entry["selector"] != nil {
 		g.Selector = NewPart(schema.For[api.Selector](), normal(g.Entry["selector"], at), at)
 	}
-	g.When = conditionOf(g.Entry, g.EntryAt(), r)
+	g.When = conditionOf(g.Entry, g.entryAt(), r)
 	g.Prefix, _ = g.Entry["prefix"].(string)
 	if expr.Has(g.Prefix) {
-		r.Log.Errorf(diag.Generator, g.EntryAt().Key("prefix"), "a prefix is a name, and cannot hold an expression")
+		r.Log.Errorf(diag.Generator, g.entryAt().Key("prefix"), "a prefix is a name, and cannot hold an expression")
 	}
 	if g.HasOuterRows && r.ArgoCD.On {
 		g.Unused = []*Part{g.Selector}
@@ -173,7 +173,7 @@ func (g *Generator) prepareChildren(inputs setup.Inputs, r *run.Run) {
 			continue
 		}
 		if previous != nil && previous.Index == child.Index {
-			r.Log.Errorf(diag.Generator, child.EntryAt(), "a child of a %s has one kind, not both %s and %s", g.Kind, previous.Kind, child.Kind).
+			r.Log.Errorf(diag.Generator, child.entryAt(), "a child of a %s has one kind, not both %s and %s", g.Kind, previous.Kind, child.Kind).
 				Hint = "start each generator with a dash"
 		}
 		previous, g.IsStatic = child, g.IsStatic && child.IsStatic

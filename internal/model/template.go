@@ -20,7 +20,7 @@ type Template struct {
 	At     report.Place  // This is the place of the set's spec.
 	Fields *layers.Field // This is the main template, under a generator's if there is one.
 
-	Main, Partial         map[string]any // These are the main and the generator's template, which Fields has merged.
+	Main                  map[string]any // This is the main template alone.
 	StringTemplate, Patch string
 	Policy                any // This is the data of the set's syncPolicy, or nil.
 	Strategy              *api.Strategy
@@ -120,9 +120,9 @@ func (t *Template) With(partial map[string]any, at report.Place, argoCD argocd.S
 		return t
 	}
 	typ, merged := schema.For[api.Template](), *t
-	merged.Partial = data.Clone(partial)
-	layers.WarnOrReproduceZeroOverrides(typ, t.Main, merged.Partial, at, argoCD)
-	merged.Fields = layers.Merge(typ, t.Fields, &layers.Field{Value: merged.Partial, Layer: layers.Generator, At: at})
+	partial = data.Clone(partial)
+	layers.WarnOrReproduceZeroOverrides(typ, t.Main, partial, at, argoCD)
+	merged.Fields = layers.Merge(typ, t.Fields, &layers.Field{Value: partial, Layer: layers.Generator, At: at})
 	return &merged
 }
 

@@ -83,8 +83,8 @@ func Walk(generators []*Generator) iter.Seq[*Generator] {
 	}
 }
 
-// EntryAt returns the place of the generator's entry in its list.
-func (g *Generator) EntryAt() report.Place {
+// entryAt returns the place of the generator's entry in its list.
+func (g *Generator) entryAt() report.Place {
 	return report.Place{Origin: g.At.Origin, Path: g.At.Path.Parent()}
 }
 
@@ -108,9 +108,9 @@ func (g *Generator) Poll() time.Duration {
 	return kind.Poll
 }
 
-// BuiltInKinds returns the kinds that Argo CD has, in the order in which those
+// builtInKinds returns the kinds that Argo CD has, in the order in which those
 // of one entry run.
-func BuiltInKinds() (kinds []string) {
+func builtInKinds() (kinds []string) {
 	for _, f := range schema.For[api.Generator]().Fields {
 		if f.Type.Field("template") != nil { // The other fields, such as selector, stand beside a kind.
 			kinds = append(kinds, f.Name)
@@ -121,7 +121,7 @@ func BuiltInKinds() (kinds []string) {
 
 // Kinds returns the built-in kinds that the data of an entry has, in the order that they run.
 func Kinds(entry map[string]any) []string {
-	return slices.DeleteFunc(BuiltInKinds(), func(kind string) bool { return entry[kind] == nil })
+	return slices.DeleteFunc(builtInKinds(), func(kind string) bool { return entry[kind] == nil })
 }
 
 // kindsOf returns an entry's built-in kinds. If it has none, each other key is

@@ -82,7 +82,7 @@ func (a *API) call(request *http.Request) (*http.Response, error) {
 	body = bytes.TrimPrefix(body, []byte("\ufeff")) // Azure DevOps may send one
 	switch {
 	case response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated:
-		return nil, &StatusError{Code: response.StatusCode, body: body, said: a.Secrets.Hide(messageIn(body))}
+		return nil, &StatusError{Code: response.StatusCode, body: body, said: a.Secrets.hide(messageIn(body))}
 	case len(bytes.TrimSpace(body)) == 0:
 		return nil, errors.New("the reply is empty")
 	case string(bytes.TrimSpace(body)) == "null": // A client would decode it as an empty list.

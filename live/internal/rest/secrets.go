@@ -39,8 +39,8 @@ func (s *Secrets) AddBasic(user, password string) string {
 	return encoded
 }
 
-// Hide returns text without the secrets.
-func (s *Secrets) Hide(text string) string {
+// hide returns text without the secrets.
+func (s *Secrets) hide(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, form := range s.forms {
@@ -54,7 +54,7 @@ func (s *Secrets) HideIn(err error) error {
 	if err == nil {
 		return nil
 	}
-	if text := s.Hide(err.Error()); text != err.Error() {
+	if text := s.hide(err.Error()); text != err.Error() {
 		return errors.New(text)
 	}
 	return err

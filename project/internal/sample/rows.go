@@ -58,7 +58,7 @@ func firstOf(filters []map[string]any) map[string]any {
 // passing returns a value that a filter's regular expression matches.
 func passing(filter map[string]any, key, otherwise string) string {
 	expression, _ := filter[key].(string)
-	return cmp.Or(Matching(expression), otherwise)
+	return cmp.Or(matching(expression), otherwise)
 }
 
 func requiredLabels(providers ...map[string]any) []any {

@@ -44,8 +44,8 @@ func (r Repository) valueFor(ref reference) string {
 	return word
 }
 
-// Matching returns a short text that a regular expression matches, or "".
-func Matching(expression string) string {
+// matching returns a short text that a regular expression matches, or "".
+func matching(expression string) string {
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return ""
