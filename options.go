@@ -104,17 +104,16 @@ func WithAllow(codes ...diag.Code) Option {
 
 // unknownCode returns the error for the first code that no diagnostic has, or nil.
 func unknownCode(option string, codes []diag.Code) *diag.Diagnostic {
+	i := slices.IndexFunc(codes, func(code diag.Code) bool { return code != diag.Every && !slices.Contains(diag.Codes(), code) })
+	if i < 0 {
+		return nil
+	}
 	known := []string{string(diag.Every)}
 	for _, code := range diag.Codes() {
 		known = append(known, string(code))
 	}
-	for _, code := range codes {
-		if !slices.Contains(known, string(code)) {
-			return &diag.Diagnostic{Severity: diag.Error, Code: diag.Other,
-				Message: fmt.Sprintf("%s: there is no code %q", option, code), Hint: suggest.Hint(string(code), known)}
-		}
-	}
-	return nil
+	return &diag.Diagnostic{Severity: diag.Error, Code: diag.Other,
+		Message: fmt.Sprintf("%s: there is no code %q", option, codes[i]), Hint: suggest.Hint(string(codes[i]), known)}
 }
 
 // WithStrict makes each warning an error.

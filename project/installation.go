@@ -30,6 +30,7 @@ type installation struct {
 	// What to read.
 	paths   []searchPath
 	sources []*listedSource
+	exclude globList
 
 	*inventory.Settings
 	inputs
@@ -184,7 +185,7 @@ func overrideCodes[Lower, Upper ~string](lowerDeny, lowerAllow []Lower, deny, al
 }
 
 func (l *loader) newInstallation(name string, written projectfile.Settings) *installation {
-	in := &installation{written: written, Settings: &inventory.Settings{
+	in := &installation{written: written, exclude: newGlobList(valuesOf(written.Exclude)), Settings: &inventory.Settings{
 		Name: name, Namespace: cmp.Or(l.Namespace, written.Namespace.Value), Limits: l.Limits, ArgoCD: cmp.Or(l.ArgoCD, written.ArgoCD),
 		ControllerPolicy: cmp.Or(l.ControllerPolicy, api.ApplicationsSync(written.ControllerPolicy.Value)),
 	}}

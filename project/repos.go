@@ -21,6 +21,7 @@ import (
 // repositories remembers what has been opened. All sets of a project share it,
 // so they see the same files.
 type repositories struct {
+	tops    memo.Map[string, string]    // by a folder in a work tree
 	remotes memo.Map[string, []string]  // by the top of a work tree
 	pins    memo.Map[[3]string, string] // by folder, its branch and revision
 	commits memo.Map[[2]string, fs.FS]  // by folder and commit
@@ -151,7 +152,7 @@ func (l *loader) folderFor(ctx context.Context, in *installation, near, url stri
 		return location{}, false, nil
 	}
 	for _, dir := range []string{near, "."} {
-		top := topOfWorkTree(userfile.RealPath(l.onDisk(dir)))
+		top, _ := l.repos.tops.Get(dir, func() (string, error) { return topOfWorkTree(userfile.RealPath(l.onDisk(dir))), nil })
 		if top == "" {
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/appset/appset/api"
@@ -77,6 +76,9 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 		return s.builtRoot(ctx, s.in, chart, true)
 	}
 	content, err := s.readCandidate(c)
+	if tree, isTree := c.files.(*repofs.Tree); isTree && knowsBuilds && c.isPlain && err == nil {
+		tree.Offer(c.path, content) // Most manifests are also the inputs of some source.
+	}
 	if knowsBuilds && content != nil && slices.Contains(kustomizationNames, path.Base(c.inRepo)) {
 		root := s.builtRoot(ctx, s.in, path.Dir(c.inRepo), false)
 		if componentKind.Match(content) || s.isLeftToSources(ctx, root) {
@@ -223,26 +225,4 @@ func isCandidate(file string) bool {
 func (s *search) passOver(name, message, hint, inputs string) {
 	d := &diag.Diagnostic{Severity: diag.Notice, Code: diag.PassedOver, Position: diag.Position{File: name}, Message: message, Hint: hint}
 	s.roots = append(s.roots, &inventory.Root{Settings: s.in.Settings, File: name, Err: d, Inputs: inputs, IsFound: true})
-}
-
-func (l *loader) excludedByCaller(name string) bool {
-	return slices.ContainsFunc(l.Exclude, func(glob string) bool {
-		return doublestar.MatchUnvalidated(filepath.ToSlash(filepath.Clean(glob)), name)
-	})
-}
-
-// matchesExclude reports whether a glob of the project file matches a path of the repository.
-func (l *loader) matchesExclude(in *installation, name string) bool {
-	if len(in.written.Exclude) == 0 {
-		return false
-	}
-	name, _ = filepath.Rel(l.projectDir(), name) // Both are relative.
-	return slices.ContainsFunc(in.written.Exclude, func(glob projectfile.Text) bool {
-		return doublestar.MatchUnvalidated(path.Clean(glob.Value), filepath.ToSlash(name))
-	})
-}
-
-// excludedByProjectFile is like matchesExclude for a path or any folder above it.
-func (l *loader) excludedByProjectFile(in *installation, name string) bool {
-	return name != "." && (l.matchesExclude(in, name) || l.excludedByProjectFile(in, path.Dir(name)))
 }

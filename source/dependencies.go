@@ -38,11 +38,16 @@ type dependencyFile struct {
 	Digest       string       `json:"digest"`
 }
 
-// parseCopy returns the zero value for a file that is absent or malformed. Helm reports those.
-func (j *job) parseCopy(name string) (parsed dependencyFile) {
-	if file := j.copies[name]; file != nil {
-		_ = kubeyaml.Unmarshal([]byte(outline.Text(file.Data)), &parsed)
+// dependencyFile returns the zero value for a file that is nil or malformed. Helm reports
+// those. Many Applications share a chart, so each is parsed once.
+func (c *Cache) dependencyFile(file *repofs.File) dependencyFile {
+	if file == nil {
+		return dependencyFile{}
 	}
+	parsed, _ := c.dependencyFiles.Get(file.Sum, func() (parsed dependencyFile, _ error) {
+		_ = kubeyaml.Unmarshal([]byte(outline.Text(file.Data)), &parsed)
+		return parsed, nil
+	})
 	return parsed
 }
 
@@ -53,7 +58,8 @@ func (l *loader) addDependencies(j *job, chart folder) {
 	if j.copies[path.Join(chartDir, "requirements.yaml")] != nil {
 		listName, lockName = "requirements.yaml", "requirements.lock"
 	}
-	wanted, lock := j.parseCopy(path.Join(chartDir, listName)).Dependencies, j.parseCopy(path.Join(chartDir, lockName))
+	wanted := l.cache.dependencyFile(j.copies[path.Join(chartDir, listName)]).Dependencies
+	lock := l.cache.dependencyFile(j.copies[path.Join(chartDir, lockName)])
 	vendored := l.vendoredCharts(j)
 	if !slices.ContainsFunc(wanted, func(d dependency) bool { return vendored[d.Name] == nil }) {
 		return
@@ -125,7 +131,7 @@ func (l *loader) vendoredCharts(j *job) map[string][]string {
 				vendored[subchart.name] = append(vendored[subchart.name], name)
 			}
 		case found && strings.Count(below, "/") == 1 && path.Base(below) == chartFile:
-			if chart := j.parseCopy(name).Name; vendored[chart] == nil {
+			if chart := l.cache.dependencyFile(j.copies[name]).Name; vendored[chart] == nil {
 				vendored[chart] = []string{}
 			}
 		}
@@ -148,7 +154,7 @@ func (l *loader) addLocalDependency(j *job, chart folder, d dependency, written,
 	for inChart, file := range l.addChart(own, folder{chart.tree, dir}, ".") {
 		j.templates[path.Join("charts", cmp.Or(d.Alias, d.Name), inChart)] = file
 	}
-	if version := own.parseCopy(chartFile).Version; version != "" && !isInRange(version, d.Version) {
+	if version := l.cache.dependencyFile(own.copies[chartFile]).Version; version != "" && !isInRange(version, d.Version) {
 		l.fail(Broken, at, "the dependency %s is wanted at the version %q, but file://%s has %s", d.Name, d.Version, written, version)
 	}
 	if file := own.copies[".helmignore"]; file != nil {

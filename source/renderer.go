@@ -55,12 +55,13 @@ type Renderer struct {
 // most. It keeps what they printed in memory, and nothing on the disk. The zero
 // Cache is ready to use, and is safe for concurrent use.
 type Cache struct {
-	outputs        memo.Map[digest, string]
-	archives       memo.Map[digest, *archive]
-	mentions       memo.Map[digest, mentions]
-	folders        memo.Map[folder, *chartFolder]
-	outlines       memo.Map[digest, []outline.Resource]
-	kustomizations memo.Map[digest, object]
+	outputs         memo.Map[digest, string]
+	archives        memo.Map[digest, *archive]
+	mentions        memo.Map[digest, mentions]
+	folders         memo.Map[folder, *chartFolder]
+	outlines        memo.Map[digest, []outline.Resource]
+	kustomizations  memo.Map[digest, object]
+	dependencyFiles memo.Map[digest, dependencyFile]
 
 	makeSlots sync.Once
 	slots     chan struct{}

@@ -33,6 +33,7 @@ type Tree struct {
 
 	limits  config.Limits
 	kept    atomic.Int64
+	offered atomic.Int64
 	entries memo.Map[string, []fs.DirEntry]
 	files   memo.Map[string, *File]
 }
@@ -68,6 +69,15 @@ func (t *Tree) Read(name string) (*File, error) {
 	})
 }
 
+// Offer hands the tree a file that the caller has read, so that [Tree.Read] need not open it
+// again. It may never be asked for, so only small ones are kept, for which opening is the cost.
+func (t *Tree) Offer(name string, data []byte) {
+	const largest, inAll = 8 << 10, 32 << 20
+	if size := int64(len(data)); size <= min(largest, t.limits.InputBytes) && t.offered.Add(int64(cap(data))) <= min(inAll, t.limits.RunBytes/16) {
+		_, _ = t.files.Get(name, func() (*File, error) { return NewFile(data), nil })
+	}
+}
+
 // ReadOnce is like [ReadAll] for the file at a path.
 func (t *Tree) ReadOnce(name string) ([]byte, error) {
 	file, err := t.Open(name)
@@ -96,9 +106,22 @@ func LimitError(file, format string, limit int64) error {
 	return &diag.Diagnostic{Severity: diag.Error, Code: diag.Limit, Position: diag.Position{File: file}, Message: fmt.Sprintf(format, limit)}
 }
 
-// ReadDir implements [fs.ReadDirFS].
+// ReadDir implements [fs.ReadDirFS]. The entries are sorted, whatever the file system gave.
 func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
-	return t.entries.Get(name, func() ([]fs.DirEntry, error) { return fs.ReadDir(t.FS, name) })
+	return t.entries.Get(name, func() ([]fs.DirEntry, error) {
+		entries, err := fs.ReadDir(t.FS, name)
+		return Sorted(entries), err
+	})
+}
+
+// Sorted returns a listing in the order of its names, and leaves the listing as it is.
+// A file system that fails to sort must not hide an entry from a search.
+func Sorted(entries []fs.DirEntry) []fs.DirEntry {
+	byName := func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }
+	if slices.IsSortedFunc(entries, byName) {
+		return entries
+	}
+	return slices.SortedFunc(slices.Values(entries), byName)
 }
 
 // Stat implements [fs.StatFS].

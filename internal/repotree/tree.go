@@ -35,10 +35,8 @@ type Tree struct {
 }
 
 type listing struct {
-	entries []fs.DirEntry // They may be the file system's own, so they are never changed.
+	entries []fs.DirEntry // They are sorted, and may be the file system's own, so they are never changed.
 	err     error
-	// isInOrder is true once the entries are known to be sorted.
-	isInOrder bool
 }
 
 // New returns a tree that charges its work to run.
@@ -51,6 +49,10 @@ func (t *Tree) list(folder string) ([]fs.DirEntry, error) {
 	l, ok := t.listings[folder]
 	if !ok {
 		l.entries, l.err = fs.ReadDir(t.files, folder)
+		// Many sets may share one listing, so checking it again for each would grow with their product.
+		if _, isSorted := t.files.(*repofs.Tree); !isSorted {
+			l.entries = repofs.Sorted(l.entries)
+		}
 		t.run.Charge(entrySteps, int64(len(folder))+budget.Times(len(l.entries), budget.EntrySize))
 		t.listings[folder] = l
 	}
@@ -66,30 +68,17 @@ func (t *Tree) entry(folder, name string) (fs.DirEntry, error) {
 	if i, found := search(entries, name); found {
 		return entries[i], nil
 	}
-	if matches := t.startingWith(folder, name); len(matches) > 0 && matches[0].Name() == name {
-		return matches[0], nil
-	}
 	return nil, nil
 }
 
-// startingWith returns the entries of a folder that has been listed whose names have a prefix.
-func (t *Tree) startingWith(folder, prefix string) []fs.DirEntry {
-	l := t.listings[folder]
-	if !l.isInOrder { // A file system that fails to sort its listing must not cost a row.
-		t.run.Charge(int64(len(l.entries))/8, 0)
-		byName := func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }
-		if !slices.IsSortedFunc(l.entries, byName) {
-			l.entries = slices.SortedFunc(slices.Values(l.entries), byName)
-		}
-		l.isInOrder = true
-		t.listings[folder] = l
-	}
-	start, _ := search(l.entries, prefix)
+// startingWith returns the entries whose names have a prefix.
+func startingWith(entries []fs.DirEntry, prefix string) []fs.DirEntry {
+	start, _ := search(entries, prefix)
 	end := start
-	for end < len(l.entries) && strings.HasPrefix(l.entries[end].Name(), prefix) {
+	for end < len(entries) && strings.HasPrefix(entries[end].Name(), prefix) {
 		end++
 	}
-	return l.entries[start:end]
+	return entries[start:end]
 }
 
 func search(entries []fs.DirEntry, name string) (int, bool) {
@@ -216,7 +205,7 @@ func (t *Tree) walk(folder, prefix string, visit func(name string, entry fs.DirE
 			entries = []fs.DirEntry{entry}
 		}
 	} else if step != "" {
-		entries = t.startingWith(folder, step)
+		entries = startingWith(entries, step)
 	}
 	t.run.Charge(int64(len(entries))/8, 0)
 	for _, entry := range entries {
