@@ -23,8 +23,11 @@ type comparison struct {
 	unreadable map[unreadableFile]bool
 
 	rules map[*inventory.Set]*update.Rules
-	// headByName has the installations in which the head has something.
-	headByName map[string]*inventory.Installation
+	// follow is the head's [inventory.Inventory.Follow].
+	follow   func(context.Context, *inventory.Node) *inventory.Node
+	repoPath func(string) string
+	// inHead has the place of each set and Application of the head, once something is left behind.
+	inHead map[pairKey]bool
 	// headApplications are by name.
 	headApplications map[string][]*entry
 	isListed         map[listing][]Change
@@ -49,16 +52,12 @@ type listing struct {
 
 func newComparison(base, head *inventory.Inventory, repoPath func(string) string) *comparison {
 	c := &comparison{
-		base: entriesOf(base, false, repoPath), head: entriesOf(head, true, repoPath),
+		base: entriesOf(base.All(), false, repoPath), head: entriesOf(head.All(), true, repoPath), follow: head.Follow, repoPath: repoPath,
 		baseInstallations: base.Installations, headInstallations: head.Installations,
 		explains: map[*inventory.Node]bool{}, hidesAll: map[bool]bool{}, unreadable: map[unreadableFile]bool{},
 		rules: map[*inventory.Set]*update.Rules{}, headApplications: map[string][]*entry{}, isListed: map[listing][]Change{},
 	}
-	c.pair()
-	c.headByName = map[string]*inventory.Installation{}
-	for _, e := range c.head {
-		c.headByName[e.Installation.Name] = e.Installation
-	}
+	c.pair(c.base, c.head)
 	for _, e := range slices.Concat(c.base, c.head) {
 		switch {
 		case e.Root != nil && e.Root.HidesAll:
@@ -74,7 +73,7 @@ func newComparison(base, head *inventory.Inventory, repoPath func(string) string
 
 // compareApplications lists what happens to each Application.
 func (c *comparison) compareApplications(ctx context.Context) error {
-	for _, before := range c.base {
+	for i, before := range c.base {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -85,11 +84,13 @@ func (c *comparison) compareApplications(ctx context.Context) error {
 		case before.Application == nil || after != nil && after.Application == nil:
 		case after == nil:
 			c.listDeletion(before)
-			c.followLeftBehind(ctx, before)
 		default:
 			if err := c.compareKept(ctx, before, after); err != nil {
 				return fmt.Errorf("compare Application %q: %w", after.Name, err)
 			}
+		}
+		if c.isLeftBehind(before) {
+			c.followLeftBehind(ctx, subtreeOf(c.base[i:]))
 		}
 	}
 	for _, after := range c.head {
@@ -131,25 +132,6 @@ func (c *comparison) listDeletion(before *entry) {
 	}
 	if change.BlockedBy == "" {
 		c.deployments = append(c.deployments, &deployment{before: before, isDeleted: true})
-	}
-}
-
-// followLeftBehind is for an Application that leaves Git and stays in Argo CD. It goes on
-// syncing, so it still prunes what the change takes out of its sources.
-func (c *comparison) followLeftBehind(ctx context.Context, before *entry) {
-	in := c.headByName[before.Installation.Name]
-	if in == nil || before.removal.fate.goes() || before.Build == nil || c.isHidden(before) {
-		return
-	}
-	node := *before.Node
-	node.Installation = in
-	after := &entry{Node: node.With(ctx, before.Application), parent: before.parent, file: before.file, isHead: true}
-	switch d := (&deployment{before: before, after: after, applied: before.Application}); {
-	case !d.mayDiffer():
-	case after.Gap == nil:
-		c.deployments = append(c.deployments, d)
-	case !after.Gap.Reason.IsBroken(): // Argo CD syncs nothing from a broken source.
-		c.listGap(after)
 	}
 }
 

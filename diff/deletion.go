@@ -46,7 +46,7 @@ func (c *comparison) removalOf(e *entry) removal {
 		return e.removalWithSet()
 	case parent.Kind == inventory.KindApplication && parent.isDeleted():
 		return e.removalWithApplication()
-	case !leaves || parent.other == nil && !c.isHidden(parent):
+	case !leaves || e.isKeptByParent || parent.other == nil && !c.isHidden(parent):
 	case parent.Kind == inventory.KindSet:
 		return e.removalBySet()
 	case parent.other != nil && parent.other.Application != nil:
@@ -169,7 +169,7 @@ func (c *Change) remove(e *entry) {
 	if c.BlockedBy != "" || !slices.ContainsFunc(e.Application.Finalizers, isCascading) {
 		return
 	}
-	if e.Installation.IsAtLeast(optionsOnApplications) && applicationOption(e.Application, "Delete") == "false" {
+	if inheritedOption(e.Application, e.Installation, "Delete") == "false" {
 		c.note("The sync option Delete=false keeps the workloads, in spite of the finalizer.")
 		return
 	}

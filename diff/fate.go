@@ -138,11 +138,15 @@ const syncOptions = "argocd.argoproj.io/sync-options"
 
 // option returns the value of a resource's sync option, or else of its Application's.
 func (s *sweep) option(r *source.Resource, name string) string {
-	options := r.AnnotationItems(syncOptions)
-	if s.IsAtLeast(optionsOnApplications) {
-		options = append(options, applicationOptions(s.app)...)
+	return cmp.Or(optionIn(r.AnnotationItems(syncOptions), name), inheritedOption(s.app, s.Installation, name))
+}
+
+// inheritedOption returns an Application's Prune or Delete option, if its resources get that.
+func inheritedOption(app *api.Application, in *inventory.Installation, name string) string {
+	if !in.IsAtLeast(optionsOnApplications) {
+		return ""
 	}
-	return optionIn(options, name)
+	return applicationOption(app, name)
 }
 
 func applicationOptions(app *api.Application) []string {
@@ -174,8 +178,8 @@ func prunesAutomatically(app *api.Application, in *inventory.Installation) bool 
 
 // prunesUnasked is like prunesAutomatically, and false if the Application's own option holds pruning back.
 func prunesUnasked(app *api.Application, in *inventory.Installation) bool {
-	option := applicationOption(app, "Prune")
-	return prunesAutomatically(app, in) && (option != "false" && option != "confirm" || !in.IsAtLeast(optionsOnApplications))
+	option := inheritedOption(app, in, "Prune")
+	return prunesAutomatically(app, in) && option != "false" && option != "confirm"
 }
 
 func isCRD(r *source.Resource) bool { return r.GetKind() == "CustomResourceDefinition" }

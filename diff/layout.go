@@ -336,7 +336,7 @@ func (r *Report) summary(resources shownResources) string {
 		parts = append(parts, countUnknown(r.Opaque)+" opaque")
 	}
 	if n := r.PassedOver + r.NotRendered; n > 0 {
-		parts = append(parts, fmt.Sprintf("the change does not touch the %s that 'appset tree' shows", format.Count(n, "gap")))
+		parts = append(parts, fmt.Sprintf("the change does not touch %s that 'appset tree' shows", format.Count(n, "gap")))
 	}
 	if r.Failed() {
 		parts = append(parts, "there are errors")

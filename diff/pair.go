@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -17,12 +18,16 @@ type entry struct {
 	isHead bool
 	// removal is what happens to one of the base. It is worked out after its parent's.
 	removal removal
+	// isLeftBehind is true for one of the head that is no longer in Git, or lies below such a one.
+	isLeftBehind bool
+	// isKeptByParent is true for one of the base that has a new parent, while its old one is left behind with it.
+	isKeptByParent bool
 }
 
-// entriesOf lists a side's nodes, each after its parent.
-func entriesOf(inv *inventory.Inventory, isHead bool, repoPath func(string) string) (all []*entry) {
+// entriesOf lists some nodes of a side, each after its parent.
+func entriesOf(nodes iter.Seq[*inventory.Node], isHead bool, repoPath func(string) string) (all []*entry) {
 	byNode, paths := map[*inventory.Node]*entry{}, map[string]string{}
-	for n := range inv.All() {
+	for n := range nodes {
 		if _, isKnown := paths[n.File]; !isKnown {
 			paths[n.File] = repoPath(n.File)
 		}
@@ -49,48 +54,50 @@ type pairKey struct {
 	file, source                          string
 }
 
-// pair links the entries of the two sides. Those that one key leaves are tried with the next.
-func (c *comparison) pair() {
-	place := func(e *entry) pairKey {
-		key := pairKey{kind: e.Kind, name: e.Name, installation: e.Installation.Name, namespace: e.Namespace}
-		if e.Name == "" { // Only its file tells it from another.
-			key.file = e.file
-		}
-		return key
+// placeOf returns what Argo CD knows an entry by.
+func placeOf(e *entry) pairKey {
+	key := pairKey{kind: e.Kind, name: e.Name, installation: e.Installation.Name, namespace: e.Namespace}
+	if e.Name == "" { // Only its file tells it from another.
+		key.file = e.file
 	}
+	return key
+}
+
+// pair links some entries of the two sides. Those that one key leaves are tried with the next.
+func (c *comparison) pair(base, head []*entry) {
 	withFile := func(key pairKey, e *entry) pairKey {
 		key.file, key.source = e.file, e.Source
 		return key
 	}
 	withParent := func(e *entry) pairKey {
-		key := place(e)
+		key := placeOf(e)
 		if e.parent != nil {
 			key.parent = string(e.parent.Kind) + e.parent.Name
 		}
 		return key
 	}
-	anywhere := func(e *entry) pairKey { return pairKey{kind: e.Kind, name: e.Name, file: place(e).file} }
+	anywhere := func(e *entry) pairKey { return pairKey{kind: e.Kind, name: e.Name, file: placeOf(e).file} }
 	always := func(_, _ *entry) bool { return true }
 
-	c.pairBy(func(e *entry) pairKey { return withFile(withParent(e), e) }, always)
-	c.pairBy(withParent, always)
-	c.pairBy(func(e *entry) pairKey { return withFile(place(e), e) }, always)
-	c.pairBy(place, always)
-	c.pairBy(func(e *entry) pairKey { return withFile(anywhere(e), e) }, c.maySharePlace)
-	c.pairBy(anywhere, c.maySharePlace)
-	c.pairBy(func(e *entry) pairKey { // A file that cannot be read has only moved.
+	pairBy(base, head, func(e *entry) pairKey { return withFile(withParent(e), e) }, always)
+	pairBy(base, head, withParent, always)
+	pairBy(base, head, func(e *entry) pairKey { return withFile(placeOf(e), e) }, always)
+	pairBy(base, head, placeOf, always)
+	pairBy(base, head, func(e *entry) pairKey { return withFile(anywhere(e), e) }, c.maySharePlace)
+	pairBy(base, head, anywhere, c.maySharePlace)
+	pairBy(base, head, func(e *entry) pairKey { // A file that cannot be read has only moved.
 		return pairKey{kind: e.Kind, name: e.Name, installation: e.Installation.Name, source: cmp.Or(e.Gap, &inventory.Gap{}).Inputs}
 	}, func(before, _ *entry) bool { return before.Name == "" && before.Gap != nil && before.Gap.Inputs != "" })
 }
 
-func (c *comparison) pairBy(key func(*entry) pairKey, areSame func(before, after *entry) bool) {
+func pairBy(base, head []*entry, key func(*entry) pairKey, areSame func(before, after *entry) bool) {
 	unpaired := map[pairKey][]*entry{}
-	for _, after := range c.head {
+	for _, after := range head {
 		if after.other == nil {
 			unpaired[key(after)] = append(unpaired[key(after)], after)
 		}
 	}
-	for _, before := range c.base {
+	for _, before := range base {
 		if before.other != nil || len(unpaired) == 0 {
 			continue
 		}

@@ -4,9 +4,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/appset/appset/diff"
 	"github.com/appset/appset/project"
@@ -105,6 +108,19 @@ func TestPlan(t *testing.T) {
 	store := "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: store}\nspec: {project: default, destination: {name: in-cluster}, sources: [" +
 		"{repoURL: 'https://charts.example.com', chart: store, targetRevision: 1.0.0, helm: {valueFiles: [$values/store.yaml]}}, {repoURL: '" + shopURL + "', ref: values}]}\n"
 	remote := files{"app.yaml": store, "store.yaml": "size: 1\n"}
+	noFinalizer := strings.NewReplacer(finalizer, "").Replace
+	fromGenerator := func(generator, name, path string) string {
+		return strings.NewReplacer("list: {elements: [{app: cart}]}", generator, "'{{app}}'", "'"+name+"'", "apps/{{app}}", path).Replace(setOf("shop", "cart"))
+	}
+	underRoot := services.with(files{
+		"root.yaml":      noFinalizer(application("root", "sets")),
+		"sets/shop.yaml": fromGenerator("git: {repoURL: '"+shopURL+"', revision: HEAD, directories: [path: apps/*]}", "{{path.basename}}", "{{path}}"),
+	})
+	clusterSecret := resource("Secret", "eu", "  labels: {argocd.argoproj.io/secret-type: cluster, tier: gold}", "stringData: {name: eu, server: 'https://eu.example.com'}")
+	asksForWidgets := func(values string) files {
+		return cart.with(chart("cart", resource("ConfigMap", "plain", "data: {a: '{{ .Values.a }}'}")+
+			`{{ if and .Values.widget (.Capabilities.APIVersions.Has "example.com/v1/Widget") }}`+"\n"+resource("Widget", "w", "spec: {size: {{ .Values.widget }}}")+"{{ end }}", values))
+	}
 	const generated = "configMapGenerator: [{name: settings, literals: [a=%d]}]\n"
 
 	for reason, test := range map[string]struct {
@@ -197,7 +213,7 @@ func TestPlan(t *testing.T) {
 			base: cart.with(chart("cart", resource("ConfigMap", "random", "data: {a: a{{ randAlpha 16 }} }")+resource("ConfigMap", "n{{ randNumeric 12 }}")+
 				resource("ConfigMap", "steady", "data: {a: {{ .Values.a }} }"), "a: x")),
 		},
-		"a chart that is not here, and another file": {base: remote, head: files{"README": ""}, says: "No changes; the change does not touch the 1 gap"},
+		"a chart that is not here, and another file": {base: remote, head: files{"README": ""}, says: "No changes; the change does not touch 1 gap"},
 		"its values":         {base: remote, head: files{"store.yaml": "size: 2\n"}, gates: isUnknown, says: "pass --fetch"},
 		"it is only created": {base: services, head: remote, gates: "unknown change"},
 		"the team has accepted it": {
@@ -218,7 +234,40 @@ func TestPlan(t *testing.T) {
 			base: services.with(files{"set.yaml": setOf("shop", "cart till") + keepsAll, "apps/till/b.yaml": claim("b")}),
 			head: files{"set.yaml": setOf("shop", "cart") + keepsAll, "apps/till/b.yaml": removed}, want: "b:deleted", gates: losesWorkloads,
 		},
-		"unless its folder is gone": {
+		"a set that is left behind still deletes": {
+			base: underRoot, head: files{"root.yaml": removed, "apps/cart": removed}, want: "cart-data:deleted; shop:stays", gates: losesWorkloads,
+			says: "Delete 1 Application and its workloads\n  set shop (sets/shop.yaml)\n  - cart\n",
+		},
+		"and its Applications still prune, though no root is left": {
+			base: underRoot.with(files{"apps/cart/b.yaml": claim("b")}), head: files{"root.yaml": removed, "apps/cart/b.yaml": removed}, want: "b:deleted; shop:stays", gates: losesWorkloads,
+		},
+		"and it creates": {
+			base: underRoot, head: files{"root.yaml": removed, "apps/new/b.yaml": claim("b")}, want: "shop:stays; b:create", gates: "delete change",
+		},
+		"a set that is left behind with its clusters loses none": {
+			base: services.with(files{"root.yaml": noFinalizer(application("root", "sets")), "sets/eu.yaml": clusterSecret, "sets/shop.yaml": fromGenerator("clusters: {selector: {matchLabels: {tier: gold}}}", "{{name}}", "apps/cart")}),
+			head: files{"root.yaml": removed}, want: "shop:stays; eu:stays", gates: "delete change",
+		},
+		"a parent that is left behind still deletes its children": {
+			base: services.with(files{"root.yaml": noFinalizer(application("root", "top")), "top/team.yaml": application("team", "team"), "team/all.yaml": application("cart", "apps/cart") + application("till", "apps/till")}),
+			head: files{"root.yaml": removed, "team/all.yaml": application("till", "apps/till")}, want: "cart-data:deleted; cart:deleted; team:stays", gates: losesWorkloads,
+		},
+		"but not those that it shares with a new one": {
+			base: services.with(files{"root.yaml": noFinalizer(application("root", "top")), "top/team.yaml": application("team", "team"), "team/cart.yaml": application("cart", "apps/cart")}),
+			head: files{"root.yaml": application("other", "team"), "top": removed}, want: "team:stays; cart:create", gates: "delete change",
+		},
+		"a deleted Namespace takes the workloads that an Application would leave": {
+			base: services.with(cart, files{"till.yaml": noFinalizer(application("till", "apps/till")), "cart/ns.yaml": resource("Namespace", "shop")}),
+			head: files{"till.yaml": removed, "cart/ns.yaml": removed}, want: "shop:deleted; till-data:deleted", gates: losesWorkloads, says: "Delete 1 Application and its workloads",
+		},
+		"a manifest that nothing reads is named": {
+			base: cart, head: files{"cart/below/a.yaml": claim("a"), ".github/a.yaml": claim("a"), "ci.yaml": "a: 1"}, says: "The change edits cart/below/a.yaml, which no Application",
+		},
+		"with no Application at all, it is unknown": {
+			base: files{"main.jsonnet": "{}"}, head: files{"main.jsonnet": "[]"}, gates: isUnknown, says: "? file main.jsonnet",
+		},
+		"unless only prose changes": {base: services, head: files{"README.md": "Hello."}, says: "No changes."},
+		"one that is left behind syncs nothing once its folder is gone": {
 			base: services.with(files{"set.yaml": setOf("shop", "cart till") + keepsAll}),
 			head: files{"set.yaml": setOf("shop", "cart") + keepsAll, "apps/till": removed}, says: "Blocked",
 		},
@@ -237,6 +286,19 @@ func TestPlan(t *testing.T) {
 		"a template that depends on the cluster's APIs": {
 			needs: "helm", base: cart.with(chart("cart", `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}`+"\n"+resource("Widget", "a")+"{{ end }}", "")),
 			head: files{"cart/templates/all.yaml": ""}, gates: isUnknown, says: "--api-versions",
+		},
+		"values that turn such a template off": {
+			needs: "helm", base: asksForWidgets("{a: x, widget: 1}"), head: files{"cart/values.yaml": "a: z"},
+			want: "plain:update data.a=x>z", gates: isUnknown, says: "the change removes Widget shop/w",
+		},
+		"values that only it reads": {
+			needs: "helm", base: asksForWidgets("widget: 1"), head: files{"cart/values.yaml": "widget: 2"}, gates: "unknown change", says: "creates or updates Widget",
+		},
+		"values that it does not read": {
+			needs: "helm", base: asksForWidgets("{a: x, widget: 1}"), head: files{"cart/values.yaml": "{a: z, widget: 1}"}, want: "plain:update data.a=x>z", gates: "change",
+		},
+		"a cluster that is known to lack the API": {
+			needs: "helm", base: asksForWidgets("widget: 1"), head: files{"cart/values.yaml": ""}, config: project.Config{APIVersions: []string{"other.example.com/v1"}}, says: "No changes.",
 		},
 		"a root with no namespace is the first copy of what it deploys": {
 			base: files{"first.yaml": strings.Replace(application("root", "apps"), "namespace: argocd, ", "", 1), "apps/root.yaml": application("root", "apps") + "\n" + claim("a")},
@@ -321,5 +383,33 @@ func TestAResourceWithARandomNameCanBeRemoved(t *testing.T) {
 	r.write(files{"cart/templates/all.yaml": random})
 	if report := r.diff(project.Config{}, "HEAD", ""); len(report.Resources) != 1 || gates(report) != losesWorkloads {
 		t.Error(written(t, report.WriteText))
+	}
+}
+
+func TestARootMayDeployItselfFromATag(t *testing.T) {
+	need(t, "kustomize")
+	root := setOf("root", "sets", append(withSettings("targetRevision: v1"), "apps/{{app}}", "{{app}}")...)
+	r := newRepository(t, services.with(files{"sets/kustomization.yaml": "resources: [root.yaml, shop.yaml]", "sets/root.yaml": root, "sets/shop.yaml": setOf("shop", "cart till")}))
+	r.git("tag", "v1")
+	r.write(files{"sets/shop.yaml": setOf("shop", "cart")})
+	if report := r.diff(project.Config{}, "HEAD", ""); outline(report) != "delete shop/till workloads" || report.Failed() {
+		t.Error(written(t, report.WriteText))
+	}
+}
+
+func TestAFileThatIsOnlyTouchedIsNoChange(t *testing.T) {
+	r := newRepository(t, services)
+	index := filepath.Join(r.dir, ".git", "index")
+	before, _ := os.ReadFile(index)
+	if err := os.Chtimes(filepath.Join(r.dir, "apps/cart/claim.yaml"), time.Time{}, time.Unix(1, 0)); err != nil {
+		t.Fatal(err)
+	}
+	r.write(files{"apps/new/claim.yaml": claim("new")})
+	report := r.diff(project.Config{}, "HEAD", "")
+	if len(report.Unknown) != 1 || report.Unknown[0].File != "apps/new/claim.yaml" {
+		t.Error(written(t, report.WriteText))
+	}
+	if after, err := os.ReadFile(index); err != nil || !slices.Equal(before, after) {
+		t.Errorf("the index has changed: %v", err)
 	}
 }

@@ -143,7 +143,7 @@ type Unknown struct {
 	// Reason says why in words that are not stable, and Cure what would mend it.
 	Reason string `json:"reason,omitempty"`
 	Cure   string `json:"cure,omitempty"`
-	// OnlyCreates is true for a new Application, which can remove nothing.
+	// OnlyCreates is true if nothing can be removed, as by a new Application.
 	OnlyCreates bool `json:"onlyCreates,omitempty"`
 }
 
@@ -151,7 +151,7 @@ type Unknown struct {
 type Condition string
 
 // The conditions. A blocked change meets none of them. What is unknown meets them all,
-// but for a new Application, which meets only the first and the last.
+// but what can remove nothing meets only the first and the last.
 const (
 	// AnyChange is met by any change to an Application or a resource.
 	AnyChange Condition = "change"

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"reflect"
@@ -24,6 +23,10 @@ type deployment struct {
 	isDeleted bool
 	// beforeAgain and afterAgain are second renders, where a chart may give random values.
 	beforeAgain, afterAgain *source.Result
+	// asksForAPIs is true if a chart may render more in the cluster than here. The results
+	// are then those for a cluster that has every API which it asks for, or nil if that fails.
+	asksForAPIs                   bool
+	beforeWithAPIs, afterWithAPIs *source.Result
 }
 
 // rendered returns the node that has an Application's build and resources.
@@ -96,29 +99,10 @@ func (c *comparison) compareResources() {
 		first := len(c.report.Resources)
 		c.compareDeployment(d)
 		c.linkNewHashes(d, c.report.Resources[first:])
-		if len(c.report.Resources) == first && d.dependsOnClusterAPIs() {
-			c.addUnknown(d.after, Unknown{Side: "both", Reason: "a template that changes asks which APIs the cluster has, and the answer is not known here",
-				Cure: "list them with --api-versions, or as apiVersions in the project file"})
-		}
+		c.listWhatDependsOnAPIs(d, c.report.Resources[first:])
 	}
 	c.markMoves()
 	c.markEmptiedNamespaces()
-}
-
-// dependsOnClusterAPIs reports whether a template differs that may render more in the cluster than here.
-func (d *deployment) dependsOnClusterAPIs() bool {
-	if d.before == nil || d.after == nil || len(d.after.Installation.Renderer.APIVersions) > 0 {
-		return false
-	}
-	asking := func(e *entry) (texts []string) {
-		for _, in := range e.rendered().Build.Inputs {
-			if in.Role == source.Template && bytes.Contains(in.Content(), []byte(".Capabilities.APIVersions")) {
-				texts = append(texts, string(in.Content()))
-			}
-		}
-		return slices.Sorted(slices.Values(texts))
-	}
-	return !slices.Equal(asking(d.before), asking(d.after))
 }
 
 func (c *comparison) compareDeployment(d *deployment) {
@@ -342,7 +326,7 @@ func (c *comparison) markMoves() {
 	}
 }
 
-// markEmptiedNamespaces lets no annotation save a resource whose Namespace goes.
+// markEmptiedNamespaces lets no annotation and no missing finalizer save a resource whose Namespace goes.
 func (c *comparison) markEmptiedNamespaces() {
 	going := map[[2]string]Fate{}
 	for i := range c.report.Resources {
@@ -355,6 +339,13 @@ func (c *comparison) markEmptiedNamespaces() {
 		r := &c.report.Resources[i]
 		if fate := going[[2]string{r.cluster, r.Namespace}]; fate != "" && r.Action == Remove && r.Fate != Deleted && r.Fate != fate {
 			r.Fate, r.Reason = fate, "goes with its Namespace"
+		}
+	}
+	for _, deleted := range c.onlyDeleted {
+		change, namespace := &c.report.Changes[deleted.change], deleted.Application.Spec.Destination.Namespace
+		if going[[2]string{deleted.Cluster(), namespace}] != "" && change.BlockedBy == "" && !change.DeletesWorkloads {
+			change.DeletesWorkloads = true
+			change.note("It would leave its workloads, but their Namespace is deleted.")
 		}
 	}
 }

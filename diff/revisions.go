@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/appset/appset/gitrepo"
 	"github.com/appset/appset/internal/config"
 	"github.com/appset/appset/internal/generators"
-	"github.com/appset/appset/internal/parallel"
 	"github.com/appset/appset/internal/repofs"
 	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/project"
@@ -68,6 +66,11 @@ func Revisions(ctx context.Context, c project.Config, base, head string) (*Repor
 	plan.listMessages(before.messages, append(after.messages, plan.check(ctx, top, len(c.Paths) > 0, before, after)...))
 	plan.noteSets()
 	plan.noteRevisions(before, after, c.NoProjectFile)
+	if len(c.Paths) == 0 {
+		if err := plan.explainEmptyPlan(ctx, clone, before, after); err != nil {
+			return nil, err
+		}
+	}
 	plan.report.sort()
 	return &plan.report, nil
 }
@@ -151,48 +154,6 @@ func isEmpty(sides ...*revision) bool {
 	})
 }
 
-// render gives both sides of each deployment their resources.
-func render(ctx context.Context, deployments []*deployment, progress func(done, all int)) {
-	var nodes []*inventory.Node
-	isListed := map[*inventory.Node]bool{}
-	for _, d := range deployments {
-		if d.before != nil && d.after != nil && d.applied != d.after.Application {
-			d.after.Node = d.after.With(ctx, d.applied)
-		}
-		for _, n := range []*inventory.Node{d.before.rendered(), d.after.rendered()} {
-			if n.Build != nil && !isListed[n] {
-				isListed[n], nodes = true, append(nodes, n)
-			}
-		}
-	}
-	inventory.Render(ctx, nodes, progress)
-
-	parallel.Each(deployments, func(_ int, d *deployment) {
-		before, after := d.before.rendered(), d.after.rendered()
-		if before.Result != nil && after.Result != nil && mayVary(before.Build) && mayVary(after.Build) {
-			// If a second render fails, every difference is listed.
-			d.beforeAgain, _ = before.Build.RunAgain(ctx)
-			d.afterAgain, _ = after.Build.RunAgain(ctx)
-		}
-	})
-	scopes := inventory.ScopesOf(nodes)
-	for _, d := range deployments {
-		if d.beforeAgain != nil && d.afterAgain != nil {
-			scopes.Apply(d.beforeAgain.Resources)
-			scopes.Apply(d.afterAgain.Resources)
-		}
-	}
-}
-
-var volatileFunction = regexp.MustCompile(`\b(rand[A-Z]\w*|uuidv\d|gen(CA|SelfSigned|Signed|PrivateKey)\w*|htpasswd|bcrypt|encryptAES|shuffle|now)\b[^\n]*\}\}`)
-
-// mayVary reports whether a build calls a function whose result can differ from run to run.
-func mayVary(b *source.Build) bool {
-	return slices.ContainsFunc(b.Inputs, func(in source.Input) bool {
-		return (in.Role == source.Template || in.Role == source.Values) && volatileFunction.Match(in.Content())
-	})
-}
-
 const (
 	baseLacksProjectFile = "Only the head has .appset.yaml, so the base was read without its clusters, rows and sources. " +
 		"That may account for this report. Merge that file first, or pass the inputs as flags, such as --clusters."
@@ -210,9 +171,6 @@ func (c *comparison) noteRevisions(base, head *revision, ignoresProjectFile bool
 	if r.ReadsCommit = slices.ContainsFunc(c.head, func(e *entry) bool { return e.readsCommit(head.commit) }); r.ReadsCommit {
 		note("Some Applications have the ID of the commit in them. That changes with each commit, and is not listed.")
 	}
-	if isEmpty(base, head) {
-		note("No ApplicationSet or Application was found on either side.")
-	}
 	projectFile := func(side *revision) []byte {
 		for name, content := range side.project.Manifests() {
 			if name == side.project.File {
@@ -222,7 +180,7 @@ func (c *comparison) noteRevisions(base, head *revision, ignoresProjectFile bool
 		return nil
 	}
 	switch old, now := base.project.File, head.project.File; {
-	case old == "" && now == "" && !ignoresProjectFile && slices.ContainsFunc(r.Unknown, func(u Unknown) bool { return u.Application == "" }):
+	case old == "" && now == "" && !ignoresProjectFile && slices.ContainsFunc(slices.Concat(c.base, c.head), c.needsProjectFile):
 		note(bothLackProjectFile)
 	case len(r.Changes)+len(r.Resources)+len(r.Unknown) == 0:
 	case old == "" && now != "":
@@ -230,6 +188,12 @@ func (c *comparison) noteRevisions(base, head *revision, ignoresProjectFile bool
 	case !bytes.Equal(projectFile(base), projectFile(head)):
 		note(head.project.RepoPath(cmp.Or(now, old)) + " differs between the sides. It decides what is read and not what is deployed, so it may account for some of this report.")
 	}
+}
+
+// needsProjectFile reports whether a set or a root is unknown for a reason that a project file can remove.
+func (c *comparison) needsProjectFile(e *entry) bool {
+	hasClash := slices.ContainsFunc(e.Diagnostics, func(d *diag.Diagnostic) bool { return d.Code == diag.DuplicateName })
+	return c.explains[e.Node] && e.Application == nil && (!e.Gap.Reason.IsBroken() || hasClash)
 }
 
 // readsCommit reports whether an Application has a commit's ID from a row's origin, or from a build variable.

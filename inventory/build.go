@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -30,6 +31,9 @@ const (
 // Options say how to build an inventory.
 type Options struct {
 	Depth Depth
+
+	// Settings lists those of every installation, also of one that has no root.
+	Settings []*Settings
 
 	// Installation, if not empty, keeps only the roots whose Settings have that name.
 	// The trees of the others still take what they deploy.
@@ -91,6 +95,10 @@ func Build(ctx context.Context, roots []*Root, options Options) (*Inventory, err
 		}
 	}
 	b.finish(ctx, inv)
+	inv.builder = b
+	for _, settings := range options.Settings {
+		inv.Installations = append(inv.Installations, settings.Name)
+	}
 	return inv, context.Cause(ctx)
 }
 
@@ -99,7 +107,7 @@ type builder struct {
 	Options
 	roots      []*Root
 	rootsByKey map[string][]*Root
-	settings   []*Settings
+	settings   []*Settings // of the roots
 
 	// These are from the round before.
 	clusters        clustersByInstallation
@@ -130,17 +138,13 @@ func newBuilder(roots []*Root, options Options, clusters clustersByInstallation,
 	return b
 }
 
-// grow is the worklist. It opens some roots, and then each level below them.
+// grow is the worklist. It goes down from some roots that have been opened, level by level.
 func (b *builder) grow(ctx context.Context, roots []*Node) {
 	seen := map[*Node]map[identity][]*Node{} // by root
 	for level := roots; len(level) > 0 && ctx.Err() == nil; {
 		// A set uses all processors by itself, and its inputs are asked one at a time.
 		parallel.Each(level, func(_ int, n *Node) {
-			switch {
-			case ctx.Err() != nil:
-			case n.Kind == KindRoot:
-				b.openRoot(ctx, n)
-			case n.Kind == KindApplication:
+			if n.Kind == KindApplication && ctx.Err() == nil {
 				b.follow(ctx, n)
 			}
 		})
@@ -182,7 +186,7 @@ func (b *builder) admit(ctx context.Context, n *Node, seen map[identity][]*Node)
 	unplaced := n.identity()
 	unplaced.namespace = ""
 	earlier := slices.Concat(seen[n.identity()], slices.DeleteFunc(slices.Clone(seen[unplaced]), func(other *Node) bool { return other.Parent.Kind != KindRoot }))
-	if i := slices.IndexFunc(earlier, n.deploysAs); i >= 0 {
+	if i := slices.IndexFunc(earlier, func(other *Node) bool { return n.deploysAs(other) || n.isPinnedCopyOf(other) }); i >= 0 {
 		n.Repeats = earlier[i]
 		n.noteCircle()
 		return false
@@ -208,6 +212,22 @@ func (n *Node) deploysAs(other *Node) bool {
 	}
 	a, b := &n.Application.Spec, &other.Application.Spec
 	return digestOf(source.Of(a), a.Destination) == digestOf(source.Of(b), b.Destination)
+}
+
+// isPinnedCopyOf reports whether a node is a root's own set or Application, as another revision has
+// it. A root that deploys itself from a tag gives such a copy, and the files at hand count for both.
+func (n *Node) isPinnedCopyOf(own *Node) bool {
+	root := own.Parent
+	if root.Kind != KindRoot || n.File != own.File || n.IsGenerated() {
+		return false
+	}
+	return slices.ContainsFunc(n.Parent.inputs, func(pinned source.Input) bool {
+		differs := func(file string, content []byte) bool {
+			return file == pinned.File && !bytes.Equal(content, pinned.Content())
+		}
+		return root.Root.Source == nil && differs(root.Root.key(), root.Root.Content) ||
+			slices.ContainsFunc(root.inputs, func(in source.Input) bool { return differs(in.File, in.Content()) })
+	})
 }
 
 // ancestors lists the sets and Applications above a node, the nearest first.

@@ -50,6 +50,11 @@ func (b *builder) chooseRoots(ctx context.Context) *Inventory {
 			c.node = &Node{Kind: KindRoot, Root: c.Root, Installation: b.installation(c.Settings, c.Settings.Name), Place: Place{File: c.File}}
 			nodes[i] = c.node
 		}
+		parallel.Each(nodes, func(_ int, n *Node) {
+			if ctx.Err() == nil {
+				b.openRoot(ctx, n)
+			}
+		})
 		b.grow(ctx, nodes)
 		for _, c := range pending {
 			c.survey()

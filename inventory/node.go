@@ -25,6 +25,7 @@ type Inventory struct {
 	used map[fileKey]usage
 	// clusters has those whose Secrets the tree deploys, by installation.
 	clusters clustersByInstallation
+	builder  *builder // nil for the inventory of [Of]
 }
 
 // All yields every node, each before its children.
@@ -80,7 +81,7 @@ type Node struct {
 
 	// Build has the inputs of an Application, or of a root that is built.
 	Build *source.Build
-	// Result is nil until the sources have been rendered. See [Inventory.Render].
+	// Result is nil until the sources have been rendered. See [Render].
 	Result *source.Result
 
 	// Repeats is the earlier node that this one is the same as, such as a root that

@@ -105,7 +105,10 @@ func (b *builder) openRoot(ctx context.Context, n *Node) {
 func (b *builder) buildRoot(ctx context.Context, n *Node) {
 	root, renderer := n.Root, n.Installation.Renderer
 	app := &api.Application{Spec: api.ApplicationSpec{Source: root.Source}}
-	if n.Build = renderer.Prepare(ctx, app); root.LocalOnly || root.IsFound && n.Build.Err() != nil {
+	if !root.LocalOnly {
+		n.Build = renderer.Prepare(ctx, app)
+	}
+	if root.LocalOnly || root.IsFound && n.Build.Err() != nil {
 		n.Build = renderer.PrepareLocal(ctx, app)
 	}
 	n.inputs = n.Build.Inputs
@@ -119,9 +122,8 @@ func (b *builder) buildRoot(ctx context.Context, n *Node) {
 		return
 	}
 
-	result, err := n.Build.Run(ctx)
+	err := b.runRoot(ctx, n)
 	if err == nil {
-		b.adoptResources(n, n.Installation, result, root.Settings.Namespace, func(source.Resource) string { return root.File })
 		if left := n.Build.LeftOut; len(left) > 0 && (len(n.Children) > 0 || !root.IsFound) {
 			n.Gap = newGap(source.NotHere, diag.Position{File: root.key()}, "it is built without "+left[0], "pass --fetch", digestOf(left))
 			n.Gap.IsPartial = true
@@ -152,6 +154,15 @@ func (b *builder) buildRoot(ctx context.Context, n *Node) {
 	n.fail(errors.Join(errs...), n.Build.Digest)
 }
 
+// runRoot runs the build of a root, and adopts what it gives.
+func (b *builder) runRoot(ctx context.Context, n *Node) error {
+	result, err := n.Build.Run(ctx)
+	if err == nil {
+		b.adoptResources(n, n.Installation, result, n.Root.Settings.Namespace, func(source.Resource) string { return n.Root.File })
+	}
+	return err
+}
+
 // tryChart builds a chart that nothing deploys with its own values, as one is that was
 // applied by hand. If that gives an Application for the chart itself, that one is the root.
 // Otherwise the real values are a gap. The Applications are followed all the same, or a
@@ -159,9 +170,7 @@ func (b *builder) buildRoot(ctx context.Context, n *Node) {
 func (b *builder) tryChart(ctx context.Context, n *Node) {
 	root := n.Root
 	if b.Depth == Tree {
-		if result, err := n.Build.Run(ctx); err == nil {
-			b.adoptResources(n, n.Installation, result, root.Settings.Namespace, func(source.Resource) string { return root.File })
-		}
+		_ = b.runRoot(ctx, n) // Its default values may not be enough, and it is a gap either way.
 	}
 	if i := slices.IndexFunc(n.Children, func(child *Node) bool { return child.reads(ctx, root.key()) }); i >= 0 {
 		n.Children, n.objects, n.Diagnostics = n.Children[i:i+1], nil, nil

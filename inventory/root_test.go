@@ -93,6 +93,26 @@ func TestOverlaysAndCharts(t *testing.T) {
 		},
 		want: "argocd/root.yaml(root(argocd))",
 	}, {
+		name:  "an Application beside an overlay of workloads",
+		files: files{"web/kustomization.yaml": "resources: [settings.yaml]", "web/app.yaml": application("other", "other"), "other/README": ""},
+		want:  "web/app.yaml(other)",
+	}, {
+		name:  "unless it has been commented out",
+		files: files{"web/kustomization.yaml": "resources:\n- settings.yaml\n# - app.yaml", "web/app.yaml": application("other", "other")},
+	}, {
+		name: "an Application beside an overlay of others", needs: "kustomize",
+		files: files{"apps/kustomization.yaml": "resources: [a.yaml]", "apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "web")},
+		want:  "apps(a)",
+	}, {
+		name: "a set beside the overlay that installs Argo CD", needs: "kustomize",
+		files: files{"argocd/kustomization.yaml": "resources: ['https://example.com/argo-cd/install.yaml']", "argocd/root.yaml": set("root", oneRow, "web")},
+		want:  "argocd/root.yaml(root(root-eu))",
+	}, {
+		name: "a chart that takes its sets from its files", needs: "helm",
+		files: files{"apps/Chart.yaml": chart, "apps/templates/set.yaml": `{{ .Files.Get "set.txt" }}`, "apps/set.txt": set("shop", oneRow, "web")},
+		want:  "apps?passed-over",
+		codes: []diag.Code{diag.PassedOver},
+	}, {
 		name: "a chart that nothing deploys", needs: "helm",
 		files: files{"apps/Chart.yaml": chart, "apps/values.yaml": "name: default", "apps/templates/app.yaml": application("'{{ .Values.name }}'", "web")},
 		want:  "apps?passed-over(default)",

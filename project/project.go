@@ -125,10 +125,10 @@ func (p *Project) Inventory(ctx context.Context, options inventory.Options) (*in
 			options.Report = func(_ *inventory.Node, d *diag.Diagnostic) { l.Report(d) }
 		}
 	}
-	inv, err := inventory.Build(ctx, roots, options)
 	for _, in := range l.all {
-		inv.Installations = append(inv.Installations, in.Name)
+		options.Settings = append(options.Settings, in.Settings)
 	}
+	inv, err := inventory.Build(ctx, roots, options)
 	for n := range inv.All() {
 		if n.Set != nil && l.Namespace != "" && n.Namespace != l.Namespace && n.Parent.Kind == inventory.KindRoot {
 			d := &diag.Diagnostic{

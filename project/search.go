@@ -10,11 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/gitrepo"
+	"github.com/appset/appset/internal/memo"
 	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/internal/parallel"
 	"github.com/appset/appset/internal/repofs"
@@ -34,6 +32,7 @@ type search struct {
 
 	roots  []*inventory.Root
 	absent *diag.Diagnostic
+	builds memo.Map[string, *source.Build] // by folder
 }
 
 // A candidate is a file that may be a manifest, or a part of an overlay or a chart.
@@ -93,7 +92,7 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 	if err != nil {
 		root.Content = nil
 	} else if knowsBuilds && s.firstFile(ctx, path.Dir(c.inRepo), kustomizationNames...) != "" {
-		root.IsUnlisted = !s.deploysFolder(ctx, content, path.Dir(c.inRepo))
+		root.IsUnlisted = !s.isAppliedByHand(ctx, c.inRepo, content)
 	}
 	return root
 }
@@ -104,8 +103,7 @@ func (s *search) isLeftToSources(ctx context.Context, overlay *inventory.Root) b
 	if len(s.built) == 0 {
 		return false
 	}
-	build := s.in.Renderer.PrepareLocal(ctx, &api.Application{Spec: api.ApplicationSpec{Source: overlay.Source}})
-	return !slices.ContainsFunc(build.Inputs, func(in source.Input) bool {
+	return !slices.ContainsFunc(s.prepareFolder(ctx, overlay.Source.Path).Inputs, func(in source.Input) bool {
 		return !s.built[in.Path] && in.Role != source.Settings && outline.MayConfigureArgoCD(in.Content())
 	})
 }
@@ -122,41 +120,6 @@ func (s *search) chartOf(ctx context.Context, name string) string {
 		}
 	}
 	return ""
-}
-
-// deploysFolder reports whether a manifest has an Application for the folder that it
-// lies in, or for a subfolder that holds such an Application. It is then applied by hand,
-// though the kustomization there does not list it.
-func (s *search) deploysFolder(ctx context.Context, content []byte, dir string) bool {
-	return slices.ContainsFunc(sourcePaths(content), func(deployed string) bool {
-		if deployed == dir || !repofs.Within(deployed, dir) {
-			return deployed == dir
-		}
-		build := s.in.Renderer.PrepareLocal(ctx, &api.Application{Spec: api.ApplicationSpec{Source: &api.Source{Path: deployed}}})
-		return slices.ContainsFunc(build.Inputs, func(in source.Input) bool { return slices.Contains(sourcePaths(in.Content()), dir) })
-	})
-}
-
-// sourcePaths returns the folders that the plain Applications of a manifest deploy.
-func sourcePaths(content []byte) (paths []string) {
-	if !outline.MayHoldApplication(content) {
-		return nil
-	}
-	for _, r := range outline.Of(outline.Text(content)) {
-		if !r.Is(api.ApplicationKind) || r.Node == nil {
-			continue
-		}
-		sources := []*yaml.Node{outline.At(r.Node, "spec", "source")}
-		if list := outline.At(r.Node, "spec", "sources"); list != nil {
-			sources = append(sources, list.Content...)
-		}
-		for _, one := range sources {
-			if written := outline.TextAt(one, "path"); written != "" {
-				paths = append(paths, path.Clean(written))
-			}
-		}
-	}
-	return paths
 }
 
 // readCandidate opens a plain file by its name, which takes a third of the time

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
@@ -8,8 +9,13 @@ import (
 	"github.com/appset/appset/internal/repofs"
 )
 
-// mentions says which of Argo CD's own objects a text may give.
-type mentions struct{ anyObject, set bool }
+// mentions says which of Argo CD's own objects a text may give, and which APIs it may ask for.
+type mentions struct {
+	anyObject, set bool
+	// readsFiles is true for a template that may print another file of its chart.
+	readsFiles bool
+	apis       []string
+}
 
 // MayConfigureArgoCD reports whether the resources may include an ApplicationSet, an
 // Application, an AppProject or a cluster's Secret. It runs no program. It is false
@@ -21,11 +27,29 @@ func (b *Build) MayConfigureArgoCD() bool { return b.mentions().anyObject }
 // also as the values of a chart that makes sets, such as argocd-apps.
 func (b *Build) DeclaresSet() bool { return b.mentions().set }
 
+// AskedAPIs returns the API versions that a chart may look for in the cluster, with repeats.
+// They are all that a template names, if it asks for any. It runs no program.
+func (b *Build) AskedAPIs() (versions []string) {
+	for _, in := range b.Inputs {
+		if in.Role == Template {
+			versions = append(versions, b.cache.mentionsIn(in.file).apis...)
+		}
+	}
+	return versions
+}
+
 func (b *Build) mentions() (all mentions) {
+	isInOtherFile := false
 	for _, in := range b.Inputs {
 		m := b.cache.mentionsIn(in.file)
-		all.anyObject, all.set = all.anyObject || m.anyObject, all.set || m.set && in.Role != Other
+		all.anyObject, all.readsFiles = all.anyObject || m.anyObject, all.readsFiles || m.readsFiles && in.Role == Template
+		if in.Role == Other {
+			isInOtherFile = isInOtherFile || m.set && path.Ext(in.Path) != ".md"
+		} else {
+			all.set = all.set || m.set
+		}
 	}
+	all.set = all.set || isInOtherFile && all.readsFiles
 	for _, text := range b.settings {
 		m := findMentions(string(text))
 		all.anyObject, all.set = all.anyObject || m.anyObject, all.set || m.set
@@ -43,6 +67,9 @@ var (
 	apiGroup      = regexp.MustCompile(`(^|[^./])argoproj|/secret-type`)
 	setKind       = regexp.MustCompile(`(?m)(^|\\n)[ \t-]*kind: *["']?ApplicationSet\b|"kind": ?"ApplicationSet"|(^|\\n|")applicationsets"?:`)
 	hasGenerators = regexp.MustCompile(`generators"?:|toYaml|\binclude\b`)
+	// A chart may ask Helm itself, or through a helper such as Bitnami's apiVersions.has.
+	asksForAPI = regexp.MustCompile(`Capabilities\.APIVersions|\.apiVersions\.has`)
+	apiVersion = regexp.MustCompile(`([a-z][a-z0-9.-]*/v\d\w*)(/[A-Z]\w*)?`)
 )
 
 func findMentions(text string) (m mentions) {
@@ -50,5 +77,11 @@ func findMentions(text string) (m mentions) {
 	namesGroup := strings.Contains(text, "argoproj") && apiGroup.MatchString(text)
 	m.anyObject = namesSets || namesGroup || strings.Contains(text, "b64dec") || strings.Contains(text, "b32dec")
 	m.set = namesSets && setKind.MatchString(text) && hasGenerators.MatchString(text) && !strings.Contains(text, "openAPIV3Schema")
+	m.readsFiles = strings.Contains(text, ".Files.")
+	if strings.Contains(text, "Versions") && asksForAPI.MatchString(text) {
+		for _, match := range apiVersion.FindAllStringSubmatch(text, -1) {
+			m.apis = append(m.apis, match[:2]...) // It is the version with any kind, and without.
+		}
+	}
 	return m
 }

@@ -1,0 +1,109 @@
+package diff
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/appset/appset/gitrepo"
+	"github.com/appset/appset/internal/config"
+	"github.com/appset/appset/internal/outline"
+	"github.com/appset/appset/internal/repofs"
+)
+
+// explainEmptyPlan looks at the files that change and that nothing reads. Where the repository
+// has Applications, such a manifest is not deployed, which its author may not expect. Where it
+// has none, they are written elsewhere or in another language, and may do anything with a file.
+func (c *comparison) explainEmptyPlan(ctx context.Context, clone gitrepo.Clone, base, head *revision) error {
+	r := &c.report
+	if len(r.Changes)+len(r.Resources)+len(r.Unknown)+len(r.Opaque)+len(r.Ignored) > 0 {
+		return nil
+	}
+	names, err := clone.MayDiffer(ctx, r.Compared.Base, r.Compared.Head)
+	if err != nil {
+		return err
+	}
+	isRead := c.filesRead()
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return isRead[name] || !mayBeRendered(name) || head.project.HoldsClusters(filepath.Join(clone.Dir, name))
+	})
+	edited, manifests, err := compareFiles(ctx, clone, r.Compared, names)
+	switch hasNone := isEmpty(base, head); {
+	case hasNone && len(edited) > 0:
+		for _, file := range edited {
+			r.Unknown = append(r.Unknown, Unknown{
+				File: file, Side: "both", Reason: "neither side has an ApplicationSet or an Application, so it is not known what deploys this",
+				Cure: "commit the manifest of the Application that deploys this repository",
+			})
+		}
+	case hasNone:
+		r.Notes = append(r.Notes, "No ApplicationSet or Application was found on either side.")
+	case len(manifests) > 0:
+		r.Notes = append(r.Notes, "The change edits "+fewNames(manifests)+", which no Application that was found reads.")
+	}
+	return err
+}
+
+// filesRead has the paths of the roots and the inputs of both sides.
+func (c *comparison) filesRead() map[string]bool {
+	isRead := map[string]bool{}
+	for _, e := range slices.Concat(c.base, c.head) {
+		isRead[e.file] = true
+		if e.Build != nil {
+			for _, input := range e.Build.Inputs {
+				isRead[input.Path] = true
+			}
+		}
+	}
+	return isRead
+}
+
+// mayBeRendered leaves out prose and programs, and the settings of tools in such places as .github.
+func mayBeRendered(name string) bool {
+	return !strings.HasPrefix(name, ".") && (outline.IsManifestName(name) || slices.Contains([]string{".jsonnet", ".libsonnet", ".tpl", ".gotmpl", ".cue"}, path.Ext(name)))
+}
+
+// compareFiles returns those of some files that differ, and those of them that are plainly meant for a cluster.
+func compareFiles(ctx context.Context, clone gitrepo.Clone, commits Compared, names []string) (edited, manifests []string, _ error) {
+	if len(names) == 0 {
+		return nil, nil, nil
+	}
+	baseFiles, err := clone.Open(ctx, commits.Base)
+	if err != nil {
+		return nil, nil, err
+	}
+	headFiles, err := clone.Open(ctx, commits.Head)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range names {
+		before, after := textOf(baseFiles, name), textOf(headFiles, name)
+		if before == after {
+			continue
+		}
+		edited = append(edited, name)
+		if toolFile.MatchString(path.Base(name)) || isManifest(before) || isManifest(after) {
+			manifests = append(manifests, name)
+		}
+	}
+	return edited, manifests, nil
+}
+
+// textOf returns "" for a file that cannot be read. A work tree may have other line ends than its commit.
+func textOf(files fs.FS, name string) string {
+	content, _ := repofs.New(files, path.Clean, config.Limits{}).ReadOnce(name)
+	return strings.ReplaceAll(outline.Text(content), "\r\n", "\n")
+}
+
+var (
+	toolFile = regexp.MustCompile(`^(values|kustomization\.|Chart\.)|sonnet$`)
+	kindKey  = regexp.MustCompile(`\bkind"?:`)
+)
+
+func isManifest(text string) bool {
+	return strings.Contains(text, "apiVersion") && kindKey.MatchString(text)
+}
