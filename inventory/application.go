@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/appset/appset/api"
@@ -199,7 +200,7 @@ func configuresArgoCD(r *source.Resource) bool {
 	case "Secret":
 		return isClusterSecret(r.Object)
 	default:
-		return id.Kind == "ConfigMap" && id.Name == "argocd-cm"
+		return id.Kind == "ConfigMap" && id.Name == "argocd-cm" || id.Group == "argoproj.io" && strings.EqualFold(id.Kind, api.ApplicationKind)
 	}
 }
 

@@ -196,6 +196,8 @@ func (m *manifestReader) readOthers(hasNoGap bool) {
 		switch {
 		case isApplication && (r.Is(api.ApplicationKind) || r.Node != nil && outline.At(r.Node, "spec", "destination") != nil):
 			m.addApplication(r)
+		case r.IsMiscased(api.ApplicationKind) && outline.Lookalike(r) == "":
+			m.addApplication(r)
 		case r.Node == nil && r.Kind == "" && hasNoGap && outline.MayHoldApplication([]byte(r.Text)):
 			m.addApplication(r)
 		case r.Node != nil && (r.Is("AppProject") || r.Kind == "ConfigMap" && r.Name == "argocd-cm" || r.Kind == "Secret"):
@@ -247,6 +249,8 @@ func (m *manifestReader) decodeApplication(r outline.Resource) (*api.Application
 	switch {
 	case err != nil:
 		return nil, err
+	case r.Kind != api.ApplicationKind:
+		return app, fmt.Errorf("its kind is %q, and not %s", r.Kind, api.ApplicationKind)
 	case !r.Is(api.ApplicationKind):
 		return app, fmt.Errorf("the Application's apiVersion is %q, and not %s", r.APIVersion, api.APIVersion)
 	case r.Name == "" || outline.At(r.Node, "spec", "project") == nil || outline.At(r.Node, "spec", "destination") == nil:

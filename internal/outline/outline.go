@@ -32,6 +32,11 @@ func (r Resource) Is(kind string) bool {
 	return r.Kind == kind && strings.HasPrefix(r.APIVersion, "argoproj.io/")
 }
 
+// IsMiscased reports whether r would be of one of Argo CD's kinds, but for the letter case.
+func (r Resource) IsMiscased(kind string) bool {
+	return r.Kind != kind && strings.EqualFold(r.Kind, kind) && r.Is(r.Kind)
+}
+
 // Text decodes a file by its byte-order mark, as the library does. Bytes that do
 // not decode are left for the library to report.
 func Text(content []byte) string { return string(userfile.UTF8(content)) }
