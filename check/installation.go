@@ -97,6 +97,12 @@ func (in *installation) readProjects(from *inventory.Installation) {
 	for _, object := range from.Projects {
 		written := unstructured.Unstructured{Object: object.Fields}
 		p := &project{Object: object, namespace: written.GetNamespace(), labels: written.GetLabels(), rules: rulesOf(object), cures: map[string]string{}}
+		if repos := from.ProjectRepos[object.Name]; p.rules != nil { // A repository that is scoped to a project is among its sourceRepos.
+			p.rules.SourceRepos = append(p.rules.SourceRepos, repos...)
+			if slices.ContainsFunc(repos, hasPlaceholder) {
+				p.rules.SourceRepos = []string{"*"}
+			}
+		}
 		if in.projects[object.Name] == nil {
 			in.projectNames = append(in.projectNames, object.Name)
 		}

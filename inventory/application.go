@@ -11,6 +11,7 @@ import (
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
+	"github.com/appset/appset/generator"
 	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/internal/parallel"
 	"github.com/appset/appset/source"
@@ -198,7 +199,7 @@ func configuresArgoCD(r *source.Resource) bool {
 	case api.ApplicationKind, "AppProject":
 		return id.Group == "argoproj.io"
 	case "Secret":
-		return isClusterSecret(r.Object)
+		return secretType(r.Object) == generator.SecretTypeCluster || secretType(r.Object) == secretTypeRepository
 	default:
 		return id.Kind == "ConfigMap" && id.Name == "argocd-cm" || id.Group == "argoproj.io" && strings.EqualFold(id.Kind, api.ApplicationKind)
 	}

@@ -66,6 +66,8 @@ type Installation struct {
 	Projects []*Object
 	// Config has the ConfigMaps named argocd-cm that the tree or a root holds for it.
 	Config []*Object
+	// ProjectRepos has, by the name of a project, the URLs of the repositories whose Secrets name it.
+	ProjectRepos map[string][]string
 
 	// deployed has the clusters whose Secrets the tree deploys here, and dropped the
 	// names of those that it no longer does.

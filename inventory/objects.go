@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -13,9 +14,33 @@ import (
 
 type clustersByInstallation map[string][]generator.Cluster
 
-func isClusterSecret(fields map[string]any) bool {
+const secretTypeRepository = "repository"
+
+func secretType(fields map[string]any) string {
 	kind, _, _ := unstructured.NestedString(fields, "metadata", "labels", generator.SecretTypeLabel)
-	return kind == generator.SecretTypeCluster
+	return kind
+}
+
+// secretValue returns a Secret's value for a key. As in Kubernetes, stringData wins over data.
+func secretValue(fields map[string]any, key string) string {
+	if text, found, _ := unstructured.NestedString(fields, "stringData", key); found {
+		return text
+	}
+	encoded, _, _ := unstructured.NestedString(fields, "data", key)
+	decoded, _ := base64.StdEncoding.DecodeString(encoded) // Kubernetes refuses a Secret for which this fails.
+	return string(decoded)
+}
+
+// addRepository notes a repository's Secret, if it names a project.
+func (in *Installation) addRepository(fields map[string]any) {
+	project, url := secretValue(fields, "project"), secretValue(fields, "url")
+	if project == "" || url == "" {
+		return
+	}
+	if in.ProjectRepos == nil {
+		in.ProjectRepos = map[string][]string{}
+	}
+	in.ProjectRepos[project] = append(in.ProjectRepos[project], url)
 }
 
 // collectObjects hands each installation its AppProjects and settings, and lists the
@@ -29,7 +54,9 @@ func (b *builder) collectObjects(inv *Inventory) {
 				in.Projects = append(in.Projects, o)
 			case o.Kind == "ConfigMap":
 				in.Config = append(in.Config, o)
-			case o.IsDeployed && b.Depth == Tree && isClusterSecret(o.Fields):
+			case secretType(o.Fields) == secretTypeRepository:
+				in.addRepository(o.Fields)
+			case o.IsDeployed && b.Depth == Tree && secretType(o.Fields) == generator.SecretTypeCluster:
 				text, _ := json.Marshal(o.Fields)                 // It has come from YAML.
 				clusters, _ := appset.ParseClusters(o.File, text) // Argo CD passes over one that it cannot read.
 				for _, c := range clusters {

@@ -137,13 +137,19 @@ func IsManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
-// MayConfigureArgoCD is like [MayHoldSet] for a set, an Application, an AppProject or Argo CD's settings.
+// MayConfigureArgoCD is like [MayHoldSet] for a set, an Application, an AppProject, the Secret of
+// a project's repository, or Argo CD's settings.
 func MayConfigureArgoCD(content []byte) bool {
 	text := searchable(content)
 	return bytes.Contains(text, []byte("applicationset")) || bytes.Contains(text, []byte("argocd-cm")) ||
 		bytes.Contains(text, []byte("argoproj")) && (bytes.Contains(text, []byte("generators")) || bytes.Contains(text, []byte("appproject"))) ||
-		namesApplicationKind(text)
+		namesApplicationKind(text) || bytes.Contains(text, []byte("/secret-type")) && repositorySecret.Match(text) && projectKey.Match(text)
 }
+
+var (
+	repositorySecret = regexp.MustCompile(`/secret-type["']?\s*:\s*["']?repository\b`)
+	projectKey       = regexp.MustCompile(`\bproject["']?\s*:`)
+)
 
 // NamesApplicationKind is like [MayHoldApplication], whatever the apiVersion.
 func NamesApplicationKind(content []byte) bool { return namesApplicationKind(searchable(content)) }
