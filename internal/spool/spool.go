@@ -11,7 +11,7 @@ import (
 )
 
 // inMemory is how much output stays in memory before a file takes the rest.
-const inMemory = 16 << 20
+const inMemory = 4 << 20
 
 // A Spool holds output until the run is known to have succeeded.
 type Spool struct {
