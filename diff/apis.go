@@ -15,7 +15,8 @@ import (
 func (d *deployment) renderWithAPIs(ctx context.Context) {
 	before, after := d.before.rendered(), d.after.rendered()
 	asked := slices.Concat(before.Build.AskedAPIs(), after.Build.AskedAPIs())
-	if d.asksForAPIs = len(asked) > 0 && len(after.Installation.Renderer.APIVersions) == 0; !d.asksForAPIs {
+	d.asksForAPIs = len(asked) > 0 && len(after.Installation.Renderer.APIVersions) == 0
+	if !d.asksForAPIs {
 		return
 	}
 	slices.Sort(asked)

@@ -18,8 +18,7 @@ type comparison struct {
 	baseInstallations, headInstallations []string
 	report                               Report
 
-	// These say what each side may hold besides its entries. The key is true for the head.
-	hidesAll   map[bool]bool
+	// unreadable has the files that may hold more than their side's entries.
 	unreadable map[unreadableFile]bool
 
 	rules map[*inventory.Set]*update.Rules
@@ -54,14 +53,14 @@ func newComparison(base, head *inventory.Inventory, repoPath func(string) string
 	c := &comparison{
 		base: entriesOf(base.All(), false, repoPath), head: entriesOf(head.All(), true, repoPath), follow: head.Follow, repoPath: repoPath,
 		baseInstallations: base.Installations, headInstallations: head.Installations,
-		explains: map[*inventory.Node]bool{}, hidesAll: map[bool]bool{}, unreadable: map[unreadableFile]bool{},
+		explains: map[*inventory.Node]bool{}, unreadable: map[unreadableFile]bool{},
 		rules: map[*inventory.Set]*update.Rules{}, headApplications: map[string][]*entry{}, isListed: map[listing][]Change{},
 	}
 	c.pair(c.base, c.head)
 	for _, e := range slices.Concat(c.base, c.head) {
 		switch {
 		case e.Root != nil && e.Root.HidesAll:
-			c.hidesAll[e.isHead] = true
+			c.unreadable[unreadableFile{everyFile, e.isHead}] = true
 		case e.Gap != nil && e.Name == "" && !e.Gap.IsPartial && e.isTouched():
 			c.unreadable[unreadableFile{e.file, e.isHead}] = true
 		case e.isHead && e.Application != nil && e.Repeats == nil:
@@ -114,7 +113,8 @@ func (c *comparison) list(change Change) bool {
 	if change.Set == "" && slices.ContainsFunc(c.isListed[key], func(known Change) bool { return reflect.DeepEqual(known.Fields, change.Fields) }) {
 		return false
 	}
-	if c.report.Changes = append(c.report.Changes, change); change.Set == "" {
+	c.report.Changes = append(c.report.Changes, change)
+	if change.Set == "" {
 		c.isListed[key] = append(c.isListed[key], change)
 	}
 	return true

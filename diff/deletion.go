@@ -65,7 +65,10 @@ func (e *entry) isDeleted() bool {
 // Argo CD or something else applies it.
 func (r removal) withOwnOptions(e *entry) removal {
 	if option := optionIn(e.asResource().AnnotationItems(syncOptions), "Prune"); option == "false" || option == "confirm" {
-		kind := map[bool]string{true: "set", false: "Application"}[e.Kind == inventory.KindSet]
+		kind := "Application"
+		if e.Kind == inventory.KindSet {
+			kind = "set"
+		}
 		return r.with("The %s has the sync option Prune=%s, so a parent Application will not delete it unasked.", kind, option)
 	}
 	return r

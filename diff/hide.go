@@ -258,7 +258,8 @@ func textsOfSecret(r *source.Resource) map[string]bool {
 			written, _ := value.(string)
 			decoded, _ := base64.StdEncoding.DecodeString(written) // What is not base64 gives a short text.
 			for _, text := range slices.Concat([]string{written, string(decoded)}, strings.Split(written+"\n"+string(decoded), "\n")) {
-				if text = strings.TrimSpace(text); len(text) >= shortestSecret {
+				text = strings.TrimSpace(text)
+				if len(text) >= shortestSecret {
 					texts[text] = true
 				}
 			}

@@ -233,53 +233,6 @@ func fewNames(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
 }
 
-var failedWhere = map[string]string{"base": " (in the base)", "head": " (in the head)"}
-
-// addUnknown gives each reason once, under all that have it.
-func (l *layout) addUnknown(heading string, unknown []Unknown) {
-	if heading = strings.Replace(heading, "%s", countUnknown(unknown), 1); len(unknown) == 0 {
-		return
-	}
-	heading = strings.Replace(heading, "%s", format.Plural(len(unknown), "is", "are"), 1)
-	for _, alike := range format.GroupBy(unknown, func(u Unknown) [3]string { return [3]string{u.Side, u.Reason, u.Cure} }) {
-		b, first := format.Block{Heading: heading}, alike[0]
-		for _, group := range format.GroupBy(alike, func(u Unknown) [3]string { return [3]string{u.Installation, u.Set, u.File} }) {
-			var names []string
-			for _, u := range group {
-				if u.Application != "" {
-					names = append(names, u.Application)
-				}
-			}
-			mark := map[bool]byte{true: '?'}[names == nil]
-			b.Names = append(append(b.Names, format.NewLine(mark, place(group[0].Set, group[0].File, group[0].Installation))), format.NameLines('?', names)...)
-		}
-		reason := strings.TrimSpace(strings.Join(strings.Fields(first.Reason), " ") + failedWhere[first.Side])
-		b.Details = format.NoteLines(slices.DeleteFunc([]string{reason, first.Cure}, func(text string) bool { return text == "" })...)
-		l.Blocks, heading = append(l.Blocks, b), ""
-	}
-}
-
-func countUnknown(unknown []Unknown) string {
-	counts := map[string]int{}
-	for _, u := range unknown {
-		switch {
-		case u.Application != "":
-			counts["Application"]++
-		case u.Set != "":
-			counts["set"]++
-		default:
-			counts["path"]++
-		}
-	}
-	var parts []string
-	for _, noun := range []string{"set", "Application", "path"} {
-		if counts[noun] > 0 {
-			parts = append(parts, format.Count(counts[noun], noun))
-		}
-	}
-	return strings.Join(parts, " and ")
-}
-
 // addMessages lists the errors, and folds the other messages that the change adds.
 func (l *layout) addMessages(r *Report) {
 	for _, group := range format.GroupBy(r.Diagnostics, isError) {
@@ -292,54 +245,12 @@ func (l *layout) addMessages(r *Report) {
 				b.Names = append(b.Names, format.NewLine('|', text))
 			}
 		}
-		if l.Messages = append(l.Messages, b); !b.Folds {
+		l.Messages = append(l.Messages, b)
+		if !b.Folds {
 			slices.Reverse(l.Messages)
 		}
 	}
 	if n := r.OldMessages; n > 0 {
 		l.Footer = append(l.Footer, fmt.Sprintf("The base has %s too, which 'appset validate' shows.", format.Count(n, "other message")))
 	}
-}
-
-// summary counts the changes in one sentence.
-func (r *Report) summary(resources shownResources) string {
-	n := r.count()
-	var parts, counts []string
-	for _, action := range actionOrder {
-		if n.actions[action] == 0 && action == Recreate {
-			continue
-		}
-		count := fmt.Sprintf("%d to %s", n.actions[action], action)
-		if with := n.workloads[action]; with > 0 {
-			count += fmt.Sprintf(" (%d with %s workloads)", with, format.Plural(with, "its", "their"))
-		}
-		counts = append(counts, count)
-	}
-	if n.blocked > 0 {
-		counts = append(counts, fmt.Sprintf("%d blocked", n.blocked))
-	}
-	switch ofResources := resources.summary(); {
-	case ofResources != "" && len(r.Changes) == 0:
-		parts = append(parts, "Plan: "+ofResources)
-	case ofResources != "":
-		counts[0] = strings.Replace(counts[0], " to ", format.Plural(n.actions[actionOrder[0]], " Application", " Applications")+" to ", 1)
-		parts = append(parts, "Plan: "+strings.Join(counts, ", "), ofResources)
-	case len(r.Changes)+len(r.Resources)+len(r.Unknown)+len(r.Opaque) > 0 || r.Failed() || r.ReadsCommit:
-		parts = append(parts, "Plan: "+strings.Join(counts, ", "))
-	default:
-		parts = append(parts, "No changes")
-	}
-	if len(r.Unknown) > 0 {
-		parts = append(parts, countUnknown(r.Unknown)+" unknown")
-	}
-	if len(r.Opaque) > 0 {
-		parts = append(parts, countUnknown(r.Opaque)+" opaque")
-	}
-	if n := r.PassedOver + r.NotRendered; n > 0 {
-		parts = append(parts, fmt.Sprintf("the change does not touch %s that 'appset tree' shows", format.Count(n, "gap")))
-	}
-	if r.Failed() {
-		parts = append(parts, "there are errors")
-	}
-	return strings.Join(parts, "; ") + "."
 }

@@ -99,12 +99,16 @@ func labels(alike [][]*Resource) []string {
 
 func (l *layout) addRemovals(heading string, resources []*Resource, deletes bool) {
 	heading = fmt.Sprintf(heading, format.Count(len(resources), "resource"))
+	mark := byte('|')
+	if deletes {
+		mark = '-'
+	}
 	for _, alike := range alikeApplications(resources) {
 		b, names := format.Block{Heading: heading, Names: []format.Line{ownersLine(alike)}, Deletes: deletes, Folds: !deletes}, labels(alike)
 		const widest = 60
 		width := min(len(slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) })), widest)
 		for i, r := range alike[0] {
-			b.Names = append(b.Names, format.NewLine(map[bool]byte{true: '-', false: '|'}[deletes], fmt.Sprintf("%-*s    %s", width, names[i], r.Reason)))
+			b.Names = append(b.Names, format.NewLine(mark, fmt.Sprintf("%-*s    %s", width, names[i], r.Reason)))
 		}
 		l.Blocks, heading = append(l.Blocks, b), ""
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/appset/appset/diag"
+	"github.com/appset/appset/diff/internal/format"
 	"github.com/appset/appset/gitrepo"
 	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/source"
@@ -103,7 +104,7 @@ func (c *comparison) noteSets() {
 		}
 	}
 	if n := len(withAdditions); n > 0 {
-		subject := map[bool]string{true: "the set %s, which has additions. Its", false: "the sets %s, which have additions. Their"}[n == 1]
+		subject := format.Plural(n, "the set %s, which has additions. Its", "the sets %s, which have additions. Their")
 		c.report.Notes = append(c.report.Notes, fmt.Sprintf("A stock Argo CD would refuse "+subject+" Applications are as appset renders them.", fewNames(withAdditions)))
 	}
 }

@@ -32,7 +32,8 @@ func entriesOf(nodes iter.Seq[*inventory.Node], isHead bool, repoPath func(strin
 			paths[n.File] = repoPath(n.File)
 		}
 		e := &entry{Node: n, parent: byNode[n.Parent], file: paths[n.File], isHead: isHead}
-		if all = append(all, e); len(n.Children) > 0 {
+		all = append(all, e)
+		if len(n.Children) > 0 {
 			byNode[n] = e
 		}
 	}
@@ -145,7 +146,7 @@ func (c *comparison) isHidden(e *entry) bool {
 	switch {
 	case e.other != nil:
 		return false
-	case c.hidesAll[!e.isHead] || c.unreadable[unreadableFile{e.file, !e.isHead}]:
+	case c.unreadable[unreadableFile{everyFile, !e.isHead}] || c.unreadable[unreadableFile{e.file, !e.isHead}]:
 		return true
 	case e.parent == nil:
 		return false
@@ -162,3 +163,6 @@ type unreadableFile struct {
 	file   string
 	isHead bool
 }
+
+// everyFile stands for them all, where a side cannot be read at all. No file has this name.
+const everyFile = "\x00"

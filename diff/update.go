@@ -58,7 +58,8 @@ func (c *Change) setFields(before, after *entry, result *api.Application, fields
 	}
 	c.Fields = append(c.Fields, applicationFields(before, after, fields)...)
 	old, now := destinationOf(before.Application, before.Installation), destinationOf(result, after.Installation)
-	switch c.DestinationChanged = old != now && !reflect.DeepEqual(before.Application.Spec.Destination, result.Spec.Destination); {
+	c.DestinationChanged = old != now && !reflect.DeepEqual(before.Application.Spec.Destination, result.Spec.Destination)
+	switch {
 	case !c.DestinationChanged || c.Action != Update || c.BlockedBy != "":
 	case old[0] != now[0]:
 		c.note(leavesOldCluster)

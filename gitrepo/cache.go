@@ -145,7 +145,8 @@ func trim(cache *os.Root, room int64) {
 	}
 	slices.SortFunc(snapshots, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range snapshots {
-		if room -= max(info.Size(), leastSize); room < 0 && i > 0 {
+		room -= max(info.Size(), leastSize)
+		if room < 0 && i > 0 {
 			_ = cache.Remove(info.Name())
 		}
 	}

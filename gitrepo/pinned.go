@@ -41,7 +41,8 @@ func (c Clone) Pinned(ctx context.Context, revision string) (string, error) {
 
 	branch := strings.TrimPrefix(revision, localBranches)
 	if revision == "HEAD" {
-		if branch = known.branchName(known.defaultBranch()); branch == "" {
+		branch = known.branchName(known.defaultBranch())
+		if branch == "" {
 			return "", nil
 		}
 	}

@@ -113,7 +113,8 @@ func (t *tree) find(op, name string) (*node, error) {
 		if n.err != nil {
 			return nil, &fs.PathError{Op: op, Path: name, Err: n.err}
 		}
-		if n = n.children[step]; n == nil {
+		n = n.children[step]
+		if n == nil {
 			return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrNotExist}
 		}
 	}

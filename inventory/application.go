@@ -27,7 +27,8 @@ func (n *Node) prepare(ctx context.Context) {
 
 // prepareToCompare also gives a gap its Inputs, which takes a second reading.
 func (n *Node) prepareToCompare(ctx context.Context) {
-	if n.prepare(ctx); n.Gap != nil {
+	n.prepare(ctx)
+	if n.Gap != nil {
 		n.Gap.Inputs = n.Build.Digest + n.likelyInputs(ctx)
 	}
 }

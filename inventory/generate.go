@@ -34,12 +34,14 @@ func (b *builder) generateChildren(ctx context.Context, n *Node) {
 	if b.AsController && n.Installation.ArgoCD == nil {
 		messages := len(n.Diagnostics)
 		var err error
-		if n.Set.HasAdditions = n.Set.hasUnquotedExpression(); !n.Set.HasAdditions {
+		n.Set.HasAdditions = n.Set.hasUnquotedExpression()
+		if !n.Set.HasAdditions {
 			err = b.keepResults(ctx, n, appset.WithArgoCD())
 			n.Set.HasAdditions = hasCode(err, diag.Addition)
 		}
 		// Ours is the nearest result where Argo CD's cannot be reproduced.
-		if n.Set.IsAsInArgoCD = !n.Set.HasAdditions && !hasCode(err, diag.Difference); n.Set.IsAsInArgoCD {
+		n.Set.IsAsInArgoCD = !n.Set.HasAdditions && !hasCode(err, diag.Difference)
+		if n.Set.IsAsInArgoCD {
 			b.failSet(ctx, n, err)
 			return
 		}
@@ -69,7 +71,8 @@ func (b *builder) keepResults(ctx context.Context, n *Node, more ...appset.Optio
 		if err != nil {
 			return err
 		}
-		if b.resultBytes += sizeOf(encoded); b.resultBytes > limit/2 {
+		b.resultBytes += sizeOf(encoded)
+		if b.resultBytes > limit/2 {
 			n.Children = nil
 			return repofs.LimitError(n.File, "with this set, the Applications of the tree exceed half the limit of %d bytes (Limits.RunBytes)", limit)
 		}

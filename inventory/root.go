@@ -178,10 +178,12 @@ func (b *builder) tryChart(ctx context.Context, n *Node) {
 	}
 	gap := newGap(PassedOver, diag.Position{File: root.key()}, "no Application deploys the chart "+root.File+", so its values are not known",
 		"list it under sources in the project file, or exclude it", n.Build.Digest)
-	if gap.HoldsSets = n.Build.DeclaresSet(); gap.HoldsSets {
+	gap.HoldsSets = n.Build.DeclaresSet()
+	if gap.HoldsSets {
 		n.Children, n.objects, n.Diagnostics = nil, nil, nil
 	}
-	if gap.IsPartial = len(n.Children) > 0; gap.IsPartial {
+	gap.IsPartial = len(n.Children) > 0
+	if gap.IsPartial {
 		gap.Message = "no Application deploys the chart " + root.File + ", so only its default values are known"
 	}
 	n.passOver(gap)

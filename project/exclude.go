@@ -19,7 +19,8 @@ type globList struct {
 func newGlobList(all []string) globList {
 	list := globList{plain: map[string]bool{}}
 	for _, glob := range all {
-		if glob = path.Clean(glob); strings.ContainsAny(glob, `*?[{\`) {
+		glob = path.Clean(glob)
+		if strings.ContainsAny(glob, `*?[{\`) {
 			list.globs = append(list.globs, glob)
 		} else {
 			list.plain[glob] = true

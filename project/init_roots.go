@@ -32,7 +32,8 @@ func (d *drafter) addRepos(ctx context.Context, inv *inventory.Inventory) (added
 			return
 		}
 		if _, err := n.Installation.Renderer.OpenRepo(ctx, url, ""); err != nil {
-			if url = strings.Replace(gitrepo.Redact(url), "://***@", "://", 1); wanted[url] == nil { // URLs match without credentials.
+			url = strings.Replace(gitrepo.Redact(url), "://***@", "://", 1)
+			if wanted[url] == nil { // URLs match without credentials.
 				wanted[url] = map[string]bool{}
 			}
 			wanted[url][glob] = true

@@ -191,7 +191,8 @@ func (l *loader) newInstallation(name string, written projectfile.Settings) *ins
 	}}
 	written.Limits.Fill(&in.Limits)
 	in.Policy.Deny, in.Policy.Allow = overrideCodes(written.Deny, written.Allow, l.Policy.Deny, l.Policy.Allow)
-	if in.Policy.Strict = l.Policy.Strict || isTrue(written.Strict); l.IsLenient {
+	in.Policy.Strict = l.Policy.Strict || isTrue(written.Strict)
+	if l.IsLenient {
 		in.Policy.Strict, in.Policy.Deny = false, nil
 	}
 	if l.file != nil && written.Paths == nil && written.Sources == nil {

@@ -36,7 +36,8 @@ func (l *loader) rootsOf(ctx context.Context, in *installation, depth inventory.
 			s.searchFolder(ctx)
 		default:
 			root := &inventory.Root{Settings: in.Settings, File: p.label(), Key: l.realName(p.location), AsWritten: p.asWritten}
-			if root.Content, root.Err = l.read(p.location, in.Limits); root.Err != nil {
+			root.Content, root.Err = l.read(p.location, in.Limits)
+			if root.Err != nil {
 				root.Content = nil
 			}
 			s.roots = []*inventory.Root{root}

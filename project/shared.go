@@ -43,7 +43,8 @@ type replay struct {
 func (r *replay) Read(p []byte) (int, error) {
 	content, err := r.read()
 	n := copy(p, content[r.offset:])
-	if r.offset += n; r.offset < len(content) {
+	r.offset += n
+	if r.offset < len(content) {
 		return n, nil
 	}
 	return n, cmp.Or(err, io.EOF)

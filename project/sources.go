@@ -37,7 +37,8 @@ func (l *loader) listSources(ctx context.Context, in *installation) {
 		folder := l.inRepository(ctx, written.Folder().Value)
 		s := &listedSource{l.builtRoot(ctx, in, folder.path, written.Helm.Value != ""), []string{folder.path}}
 		s.LocalOnly, in.sources = written.LocalOnly, append(in.sources, s)
-		if s.Err = l.checkExists(folder, written.Folder().At); errors.Is(s.Err, fs.ErrNotExist) {
+		s.Err = l.checkExists(folder, written.Folder().At)
+		if errors.Is(s.Err, fs.ErrNotExist) {
 			d := diag.All(s.Err)[0]
 			d.Hint = cmp.Or(d.Hint, "if the overlay or chart is gone, remove this entry from sources")
 		}

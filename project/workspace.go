@@ -48,7 +48,8 @@ func newWorkspace(c Config) *workspace {
 	for _, name := range slices.Concat(c.Paths, c.Manifests) {
 		tops = append(tops, topOfWorkTree(userfile.RealPath(w.onDisk(name))))
 	}
-	if tops = slices.Compact(tops); c.Files != nil {
+	tops = slices.Compact(tops)
+	if c.Files != nil {
 		w.revision = repofs.New(c.Files, w.nameOf, config.Limits(w.limits))
 		w.revision.Name = w.nameOf
 	} else if len(tops) == 1 && tops[0] != "" { // The paths settle which repository is meant.

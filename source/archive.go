@@ -122,7 +122,8 @@ func (l *loader) untar(content []byte, room *int64) (fstest.MapFS, error) {
 			return nil, err
 		}
 		const headerSize = 512
-		if *room -= headerSize + header.Size; *room < 0 {
+		*room -= headerSize + header.Size
+		if *room < 0 {
 			return nil, repofs.LimitError("", "it exceeds the size limit of %d bytes (Limits.InputBytes)", l.renderer.limits().InputBytes)
 		}
 		if header.Typeflag != tar.TypeReg {

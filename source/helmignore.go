@@ -13,7 +13,8 @@ var alwaysIgnored = helmIgnore{"templates/.?*"}
 
 func parseHelmIgnore(text string) (patterns helmIgnore) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
 			patterns = append(patterns, line)
 		}
 	}

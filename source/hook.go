@@ -16,7 +16,8 @@ var (
 // AnnotationItems returns the items of an annotation that is a list with commas, as most of Argo CD's are.
 func (r *Resource) AnnotationItems(key string) (items []string) {
 	for item := range strings.SplitSeq(r.GetAnnotations()[key], ",") {
-		if item = strings.TrimSpace(item); item != "" && !slices.Contains(items, item) {
+		item = strings.TrimSpace(item)
+		if item != "" && !slices.Contains(items, item) {
 			items = append(items, item)
 		}
 	}

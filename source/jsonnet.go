@@ -83,7 +83,8 @@ func (l *loader) evaluateJsonnet(at folder, name string, settings *api.Jsonnet) 
 func (l *loader) setVariables(variables []api.JsonnetVar, setText, setCode func(name, value string)) {
 	for i := range variables {
 		v := &variables[i]
-		if v.Value = l.variables.expand(v.Value); isTrue(v.Code) {
+		v.Value = l.variables.expand(v.Value)
+		if isTrue(v.Code) {
 			setCode(v.Name, v.Value)
 		} else {
 			setText(v.Name, v.Value)

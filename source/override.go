@@ -102,7 +102,8 @@ func mergePatch(old, patch any) any {
 	fields := map[string]any{}
 	maps.Copy(fields, asObject(old))
 	for key, change := range changes {
-		if fields[key] = mergePatch(fields[key], change); change == nil {
+		fields[key] = mergePatch(fields[key], change)
+		if change == nil {
 			delete(fields, key)
 		}
 	}

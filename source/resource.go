@@ -54,7 +54,8 @@ func newResult(all []Resource, namespace string) *Result {
 	scopes := Scopes{}
 	scopes.Learn(all)
 	for i := range all {
-		if all[i].WrittenNamespace = all[i].GetNamespace(); all[i].WrittenNamespace == "" {
+		all[i].WrittenNamespace = all[i].GetNamespace()
+		if all[i].WrittenNamespace == "" {
 			all[i].SetNamespace(namespace)
 		}
 	}

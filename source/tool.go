@@ -3,13 +3,10 @@ package source
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
@@ -189,72 +186,4 @@ func detectTool(at folder) Tool {
 		}
 	}
 	return Directory
-}
-
-// addPlugin records the files that a plugin is likely to read: its folder, what a
-// kustomization or a chart there refers to, and what its own settings name.
-func (l *loader) addPlugin(at folder, plugin *api.Plugin) {
-	problems, notices, jobs, inputs := len(l.Problems), len(l.Notices), len(l.jobs), len(l.Inputs)
-	if at.tree != nil {
-		wasLocalOnly := l.localOnly
-		l.localOnly = true
-		switch detectTool(at) {
-		case Kustomize:
-			l.addKustomize(at, &api.Kustomize{})
-		case Helm:
-			l.addHelm(at, &api.Helm{})
-		}
-		l.localOnly = wasLocalOnly
-		l.addFolderInputs(at.tree, at.dir)
-		for _, word := range wordsOf(plugin) {
-			if file := findFile(at.tree, at.dir, word); file != "" {
-				l.read(at.tree, file, Other)
-			}
-		}
-	}
-	for i := inputs; i < len(l.Inputs); i++ {
-		l.Inputs[i].Role = Other
-	}
-	l.Problems, l.Notices, l.jobs = l.Problems[:problems], l.Notices[:notices], l.jobs[:jobs]
-	name := "a plugin"
-	if plugin.Name != "" {
-		name = "the plugin " + plugin.Name
-	}
-	l.fail(NeedsPlugin, diag.Position{}, "it is rendered by %s, which runs only beside Argo CD", name).Field += ".plugin"
-}
-
-// wordsOf splits a plugin's variables and parameters, which may be lists or a program's arguments.
-func wordsOf(plugin *api.Plugin) []string {
-	var texts []string
-	for _, variable := range plugin.Env {
-		texts = append(texts, variable.Value)
-	}
-	for _, p := range plugin.Parameters {
-		texts = slices.Concat(texts, []string{*cmp.Or(p.String, new(string))}, p.Array, slices.Sorted(maps.Values(p.Map)))
-	}
-	return strings.FieldsFunc(strings.Join(texts, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;="'`, r) })
-}
-
-// variables are those of Argo CD's build environment, without their common prefix.
-type variables map[string]string
-
-func (l *loader) variablesOf(source *api.Source, revision string) variables {
-	return variables{
-		"NAME": l.instanceName(), "NAMESPACE": l.app.Spec.Destination.Namespace, "PROJECT_NAME": cmp.Or(l.app.Spec.Project, "default"),
-		"REVISION": revision, "REVISION_SHORT": revision[:min(len(revision), 7)], "REVISION_SHORT_8": revision[:min(len(revision), 8)],
-		"SOURCE_REPO_URL": source.RepoURL, "SOURCE_PATH": source.Path, "SOURCE_TARGET_REVISION": source.TargetRevision,
-	}
-}
-
-// expand replaces $NAME and ${NAME}. An unknown name gives nothing, and $$ gives $.
-func (v variables) expand(text string) string {
-	return os.Expand(text, func(name string) string {
-		if name == "$" {
-			return name
-		}
-		if name, found := strings.CutPrefix(name, "ARGOCD_APP_"); found {
-			return v[name]
-		}
-		return ""
-	})
 }

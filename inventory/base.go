@@ -1,0 +1,60 @@
+package inventory
+
+import "slices"
+
+// This file keeps what a parent has dropped from passing for a root.
+
+// isUnread reports whether a root, or one of its own sets and Applications, has a gap.
+func (c *candidate) isUnread() bool {
+	return c.node.Gap != nil || slices.ContainsFunc(c.node.Children, func(n *Node) bool { return n.Gap != nil })
+}
+
+// dropWhatWasDeployed takes from a root what only came through a parent or an overlay
+// in the base. Nobody applies that by hand, so with no parent it is gone.
+func (b *builder) dropWhatWasDeployed(c *candidate) {
+	if b.Base == nil || c.deploysItself() {
+		return
+	}
+	base, n := b.Base(), c.node
+	if c.isUnread() && slices.ContainsFunc(base.Roots, func(old *Node) bool { return old.Root != nil && old.Root.fileKey() == c.fileKey() }) {
+		return // It may still deploy itself.
+	}
+	if c.isTaken(base.used[c.fileKey()]) {
+		n.Children, n.objects, n.inputs, n.Diagnostics, n.Gap = nil, nil, nil, nil, nil
+	}
+	b.listBase.Do(func() { b.wasChild = base.childrenOfParents() })
+	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool {
+		return b.wasChild[identity{c.Settings.Name, child.Kind, "", child.Name}] && !c.deployed[child.identity()] && !child.isOwnDescendant()
+	})
+	c.survey()
+}
+
+// childrenOfParents has the sets and Applications that Applications deploy, by the name
+// of their Settings and with no namespace, since a parent may have given them one. It
+// leaves out those of which a root has another.
+func (inv *Inventory) childrenOfParents() map[identity]bool {
+	children, others := map[identity]bool{}, map[identity]bool{}
+	for n := range inv.All() {
+		switch id := (identity{n.Installation.Settings.Name, n.Kind, "", n.Name}); {
+		case n.Parent == nil || n.Name == "":
+		case n.Parent.Kind == KindApplication:
+			children[id] = true
+		case n.Parent.Kind == KindRoot && !n.isOwnDescendant():
+			others[id] = true
+		}
+	}
+	for id := range others {
+		delete(children, id)
+	}
+	return children
+}
+
+// isOwnDescendant reports whether a set or an Application deploys itself.
+func (n *Node) isOwnDescendant() bool {
+	for below := range n.All() {
+		if below != n && below.Parent.Kind == KindApplication && (below.identity() == n.identity() || below.Repeats == n) {
+			return true
+		}
+	}
+	return false
+}
