@@ -116,3 +116,26 @@ func TestASuppliedNumberPast64Bits(t *testing.T) {
 		}
 	}
 }
+
+func TestARowThatHasLostDigitsGivesNoApplication(t *testing.T) {
+	const huge = "123456789012345678901"
+	for name, spec := range map[string]string{
+		"an element":   "generators: [{list: {elements: [{svc: cart, id: 1}, {svc: till, id: " + huge + "}]}}]",
+		"an alias":     "generators: [{list: {elements: [{svc: cart, id: 1}, &till {svc: till, id: " + huge + "}, {<<: *till, svc: web}]}}]",
+		"elementsYaml": "generators: [{list: {elementsYaml: '[{svc: cart, id: 1}, {svc: till, id: " + huge + "}]'}}]",
+		"a default":    "defaults: {id: " + huge + "}\ngenerators: [{list: {elements: [{svc: cart, id: 1}, {svc: till}]}}]",
+	} {
+		for _, language := range []string{
+			"goTemplate: true\ntemplate: {metadata: {name: '{{ .svc }}', annotations: {id: '{{ .id }}'}}",
+			"template: {metadata: {name: '{{svc}}', annotations: {id: '{{id}}'}}",
+		} {
+			results, err := appset.Generate(t.Context(), parseSpec(spec+"\n"+language+", spec: {"+wholeSpec+"}}"))
+			if all := diag.All(err); len(all) != 1 || all[0].Code != diag.DigitsLost {
+				t.Errorf("%s: the error is %v, want one for lost digits", name, err)
+			}
+			if len(results) != 1 || results[0].Application.Name != "cart" {
+				t.Errorf("%s with %s: got %d Applications, want only cart", name, language, len(results))
+			}
+		}
+	}
+}

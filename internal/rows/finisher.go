@@ -134,6 +134,9 @@ func (r *Runner) finishRow(g *model.Generator, row Row, yield func(Row)) {
 		r.Log.BeginRow(row.Source)
 		row, verdict = r.finisher.finish(r.evaluator, row, r.Drop != nil)
 	}
+	if r.defaultHasLostDigits && r.hasRoundedNumber(row) {
+		return
+	}
 	switch verdict {
 	case Kept:
 		r.kept++

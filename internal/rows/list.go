@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,24 +15,30 @@ import (
 	"github.com/appset/appset/params"
 )
 
-func (r *Runner) list(g *model.Generator, spec *api.ListGenerator) []Row {
+func (r *Runner) list(g *model.Generator, spec *api.ListGenerator) (rows []Row, complete bool) {
 	at := g.At.Key("elements")
 	rows, hasHugeNumber := r.rowsOf(spec.Elements, at)
 	r.mode.checkElements(spec.Elements, at)
+	hasLostDigits := false
 	if hasHugeNumber || r.Options.WantsNotices() {
-		r.checkNumbersInElements(g)
+		hasLostDigits = r.checkNumbersInElements(g)
 	}
 	if g.Written["elements"] == nil && g.Written["elementsYaml"] == nil {
 		r.Log.Warnf(diag.Generator, g.At, "the list has neither elements nor elementsYaml").Hint = "write elements: [] for no rows"
 	}
 	if spec.ElementsYAML != "" {
 		at := g.At.Key("elementsYaml")
-		more, _ := r.rowsOf(r.elementsYAML(spec.ElementsYAML, at, g.Settings.IsDynamic()), at)
+		elements, textHasLostDigits := r.elementsYAML(spec.ElementsYAML, at, g.Settings.IsDynamic())
+		hasLostDigits = hasLostDigits || textHasLostDigits
+		more, _ := r.rowsOf(elements, at)
 		for _, row := range more {
 			rows = append(rows, r.mode.unflattened(row))
 		}
 	}
-	return rows
+	if hasLostDigits {
+		return slices.DeleteFunc(rows, r.hasRoundedNumber), false
+	}
+	return rows, true
 }
 
 // rowsOf names each row by its index at the given place. It copies only an
@@ -66,7 +73,7 @@ func (r *Runner) rowsOf(elements []params.Map, at report.Place) (_ []Row, hasHug
 // sourceOf names a place as a row's source does, as in generators[0].list.elements.
 func sourceOf(at report.Place) string { return strings.TrimPrefix(at.Path.String(), "spec.") }
 
-func (r *Runner) elementsYAML(text string, at report.Place, isRendered bool) []params.Map {
+func (r *Runner) elementsYAML(text string, at report.Place, isRendered bool) (_ []params.Map, hasLostDigits bool) {
 	var file yamlFile
 	if isRendered { // A template has made the text, so it counts against one Application's limits.
 		file.value, file.err = r.ReadYAML(text, &yamlread.Reader{})
@@ -80,17 +87,19 @@ func (r *Runner) elementsYAML(text string, at report.Place, isRendered bool) []p
 		}
 		r.stopAtLimit(at, err)
 		r.Log.Errorf(diag.Syntax, at, "%s", err.Message).Hint = "the line is: " + data.Shorten(strings.TrimSpace(source.Line(err.Line)))
-		return nil
+		return nil, false
 	}
+	before := r.Log.Errors()
 	for _, number := range r.alteredNumbers(file) {
 		position := number.Position("")
 		r.logNumber(number, at.At(source.Offset(position.Line, position.Column)))
 	}
+	hasLostDigits = r.Log.Errors() > before
 	elements, misfit := objectsIn(file.value)
 	if misfit != nil {
 		r.Log.Errorf(diag.Generator, at, "the text must hold a list of objects, and has %s", data.Describe(misfit))
 	}
-	return elements
+	return elements, hasLostDigits
 }
 
 // objectsIn returns the items of a list of objects, or else the value that is no

@@ -74,21 +74,39 @@ func (r *Runner) parseManifestIfNeeded() *report.Locator {
 	return report.NewLocator(r.Budget.Limits)
 }
 
-func (r *Runner) checkNumbersInElements(g *model.Generator) {
-	if state := r.stateOf(g); !state.numbersAreChecked {
+// checkNumbersInElements checks a list once, however often it runs, and reports
+// whether that logged an error.
+func (r *Runner) checkNumbersInElements(g *model.Generator) (hasLostDigits bool) {
+	state := r.stateOf(g)
+	if !state.numbersAreChecked {
 		state.numbersAreChecked = true
-		r.checkNumbersAt(g.At.Key("elements"))
+		state.hasLostDigits = r.checkNumbersAt(g.At.Key("elements"))
 	}
+	return state.hasLostDigits
 }
 
-// checkNumbersAt is given the place of a row, or a list of rows. It needs the
-// manifest's text, since parsing has lost how each number was written.
-func (r *Runner) checkNumbersAt(at report.Place) {
+// checkNumbersAt is given the place of a row, or a list of rows, and reports whether it logged
+// an error. It needs the manifest's text, since parsing has lost how each number was written.
+func (r *Runner) checkNumbersAt(at report.Place) (hasLostDigits bool) {
 	if r.manifest() == nil {
-		return
+		return false
 	}
+	before := r.Log.Errors()
 	for _, number := range r.alteredNumbersIn(r.manifest().Node(at)) {
 		r.Log.BeginRow("")
 		r.logNumber(number, at.Join(report.PathOf(number.Steps...)))
 	}
+	return r.Log.Errors() > before
+}
+
+// hasRoundedNumber reports whether the set reads a number past 64 bits from a row. After
+// an error for lost digits, this finds the rows to leave out. It goes by the values and
+// not by the error's place, since an alias or a default copies a number into other rows.
+func (r *Runner) hasRoundedNumber(row Row) bool {
+	for name, value := range params.Flatten(row.Params) {
+		if data.IsHuge(value) && r.isRead(name, false) {
+			return true
+		}
+	}
+	return false
 }

@@ -53,6 +53,8 @@ type Runner struct {
 	total     int64     // This counts the rows of the set's generators so far.
 	kept      int64     // This counts those that the finisher has kept.
 
+	defaultHasLostDigits bool // One of the set's defaults has an error for that.
+
 	states   map[*model.Generator]*state
 	plans    map[*model.Part]*plan.Plan
 	repos    map[repoKey]*repo
@@ -78,6 +80,7 @@ type state struct {
 
 	inputIsChecked    bool
 	numbersAreChecked bool
+	hasLostDigits     bool // An element of its list has an error for that.
 }
 
 // outcome is a generator's rows, and whether they are all of them.
@@ -96,7 +99,7 @@ func NewRunner(set *model.Set, r *run.Run) *Runner {
 	runner.references, runner.manifest = sync.OnceValue(runner.findReferences), sync.OnceValue(runner.parseManifestIfNeeded)
 	runner.finisher = NewFinisher(set.Template, set.Language, r)
 	if defaults := set.Template.Defaults; defaults != nil && (r.Options.WantsNotices() || data.Contains(defaults, data.IsHuge)) {
-		runner.checkNumbersAt(set.At.Key("defaults"))
+		runner.defaultHasLostDigits = runner.checkNumbersAt(set.At.Key("defaults"))
 	}
 	return runner
 }
@@ -206,7 +209,7 @@ func (r *Runner) produce(g *model.Generator, spec *api.Generator, outer []Row) (
 	case supplier != nil:
 		return r.supplied(g, supplier, spec, outer)
 	case spec.List != nil:
-		return r.list(g, spec.List), true
+		return r.list(g, spec.List)
 	case spec.Clusters != nil:
 		return r.clusterRows(g, spec.Clusters, outer)
 	case spec.Git != nil:
