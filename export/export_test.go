@@ -3,8 +3,10 @@ package export_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/appset/appset"
 	"github.com/appset/appset/api"
@@ -89,6 +91,26 @@ func TestARefusalPointsToThePlugin(t *testing.T) {
 	_, err := export.Rewrite(t.Context(), setOf(true, "{clusters: {}}", "a", "x", "stringTemplate: 'spec: {}'"))
 	if err == nil || !strings.Contains(err.Error(), "--via-plugin") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPatternThatMatchesAFolderGetsAHintThatWorks(t *testing.T) {
+	repos := appset.WithRepos(func(context.Context, string, string) (fs.FS, error) {
+		return fstest.MapFS{"apps/cart.yaml": {Data: []byte("svc: cart")}, "apps/old/notes.txt": {}}, nil
+	})
+	for way, exportSet := range ways {
+		exportWith := func(pattern string) error {
+			set := setOf(true, "{git: {repoURL: u, revision: HEAD, files: [{path: '"+pattern+"'}]}}", "{{ .svc }}", "x")
+			_, err := exportSet(t.Context(), set, repos, appset.WithNewGlobbing())
+			return err
+		}
+		const want = "this one matches apps/old; write a pattern that matches only files, such as one that ends in *.yaml"
+		if err := exportWith("apps/*"); len(diag.All(err)) != 1 || diag.All(err)[0].Hint != want {
+			t.Errorf("%s: got %v, want the hint %q", way, err, want)
+		}
+		if err := exportWith("apps/*.yaml"); err != nil {
+			t.Errorf("%s: following the hint gives %v", way, err)
+		}
 	}
 }
 

@@ -3,12 +3,14 @@ package export
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/appset/appset"
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
+	"github.com/appset/appset/internal/argocd"
 	"github.com/appset/appset/internal/data"
 	"github.com/appset/appset/internal/report"
 	"github.com/appset/appset/internal/schema"
@@ -65,9 +67,14 @@ func (e *exporter) verify(original trial, set *api.ApplicationSet, inputs setup.
 	isSame := maps.Equal(exported.apps, original.apps)
 
 	for _, d := range exported.failures {
-		if d.Code == diag.Addition || d.Code == diag.Difference || d.Code == diag.Stripped {
+		switch {
+		case errors.Is(d, argocd.GlobbedFolder): // The plugin is no way out, since Argo CD still runs the generator.
+			problem := e.refuse(report.Place{}, "%s", d.Message)
+			problem.Hint = d.Hint + "; write a pattern that matches only files, such as one that ends in *.yaml"
+			place(problem, d)
+		case d.Code == diag.Addition || d.Code == diag.Difference || d.Code == diag.Stripped:
 			place(e.refuse(report.Place{}, "%s", d.Message), d)
-		} else {
+		default:
 			place(e.refuse(report.Place{}, "in Argo CD it would fail: %s", d.Message), d)
 		}
 	}

@@ -8,6 +8,9 @@ package argocd
 // Its value names it in the refusal.
 type Addition string
 
+// Error lets an Addition be the cause of its refusal, so that [errors.Is] tells which one it was.
+func (a Addition) Error() string { return string(a) }
+
 // The additions.
 const (
 	PartialTemplate       Addition = "a partial template"

@@ -16,7 +16,8 @@ type Switch struct {
 // it logs an error and returns true. The detail, if any, says what was written.
 func (s Switch) Refuses(at report.Place, addition Addition, detail string) bool {
 	if s.On {
-		s.Log.Errorf(diag.Addition, at, "stock Argo CD refuses %s", addition).Hint = detail
+		problem := s.Log.Errorf(diag.Addition, at, "stock Argo CD refuses %s", addition)
+		problem.Hint, problem.Cause = detail, addition
 	}
 	return s.On
 }
