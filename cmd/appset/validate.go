@@ -43,28 +43,52 @@ path that does not exist or a destination that their AppProject does not permit.
 	withResources := cmd.Flags().Bool("resources", false, "render every Application too, and check its resources")
 
 	cmd.RunE = flags.run(func(j *job) {
-		options := inventory.Options{Depth: j.config.Depth(inventory.Sources)}
-		if *withResources {
-			options.Depth = inventory.Tree
-		}
-		checker := sync.OnceValue(func() *check.Checker { return j.newChecker(*withResources) }) // The project is open by then.
-		applications := 0
-		options.Visit = func(n *inventory.Node) error {
-			if n.Application != nil && (n.IsGenerated() || n.Repeats == nil) {
-				applications++
-			}
-			checker().Visit(j.ctx, n)
-			return j.allowance.Require(checker().Bytes()) // The messages of earlier sets may have used it up.
-		}
-		inv := j.inventory(options, inventory.KindSet, inventory.KindApplication)
-		if chosen, _ := inv.Select(inventory.Selection{}); *withResources {
-			j.render(chosen)
-			j.addAll(inventory.GapErrors(slices.DeleteFunc(chosen, func(n *inventory.Node) bool { return !isBroken(n) })))
-		}
-		j.addAll(checker().Finish(inv).Diagnostics())
-		j.last = func() error { return j.printValidation(output.chosen, applications, j.summary(inv, applications)) }
+		counts := j.validate(*withResources)
+		j.last = func() error { return j.printValidation(output.chosen, counts) }
 	})
 	return cmd
+}
+
+// validate adds all that is wrong to the job's report, and counts what it has looked at.
+func (j *job) validate(withResources bool) (counts validationCounts) {
+	options := inventory.Options{Depth: j.config.Depth(inventory.Sources)}
+	if withResources {
+		options.Depth = inventory.Tree
+	}
+	// The checker is made on first use, since it needs the project that j.inventory opens.
+	checker := sync.OnceValue(func() *check.Checker { return j.newChecker(withResources) })
+	options.Visit = func(n *inventory.Node) error {
+		if n.Application != nil && (n.IsGenerated() || n.Repeats == nil) {
+			counts.applications++
+		}
+		checker().Visit(j.ctx, n)
+		return j.allowance.Require(checker().Bytes()) // The findings and the messages so far count against RunBytes.
+	}
+	inv := j.inventory(options, inventory.KindSet, inventory.KindApplication)
+	if withResources {
+		counts.notRendered = j.renderAll(inv)
+	}
+	j.addAll(checker().Finish(inv).Diagnostics())
+	counts.addSetsAndGaps(inv)
+	return counts
+}
+
+// renderAll renders every Application, and adds an error for each that is broken. It returns
+// the number of those that only cannot be rendered here, such as a remote chart.
+func (j *job) renderAll(inv *inventory.Inventory) (notRendered int) {
+	applications, _ := inv.Select(inventory.Selection{})
+	j.render(applications)
+	var broken []*inventory.Node
+	for _, n := range applications {
+		switch {
+		case isBroken(n):
+			broken = append(broken, n)
+		case n.Result == nil:
+			notRendered++
+		}
+	}
+	j.addAll(inventory.GapErrors(broken))
+	return notRendered
 }
 
 func (j *job) newChecker(withResources bool) *check.Checker {
@@ -83,7 +107,8 @@ func (j *job) addAll(diagnostics []*diag.Diagnostic) {
 	}
 }
 
-func (j *job) printValidation(format string, applications int, summary string) error {
+func (j *job) printValidation(format string, counts validationCounts) error {
+	summary := counts.summary(j.All())
 	if format == "text" {
 		j.Note(summary)
 		return j.finish()
@@ -91,7 +116,11 @@ func (j *job) printValidation(format string, applications int, summary string) e
 	printing := newReport(j.stderr)
 	printing.output(j.stdout, func(w *bufio.Writer) error {
 		if format == "json" {
-			return encode.JSON(w, map[string]any{"applications": applications, "diagnostics": console.Redacted(j.All())})
+			result := map[string]any{"applications": counts.applications, "diagnostics": console.Redacted(j.All())}
+			if counts.notRendered > 0 {
+				result["notRendered"] = counts.notRendered
+			}
+			return encode.JSON(w, result)
 		}
 		for _, d := range j.All() {
 			fmt.Fprintln(w, console.Annotation(d, j.project.RepoPath))
@@ -102,37 +131,54 @@ func (j *job) printValidation(format string, applications int, summary string) e
 	return cmp.Or(printing.finish(), j.outcome())
 }
 
-// summary returns the line that ends a validation.
-func (j *job) summary(inv *inventory.Inventory, applications int) string {
-	sets, passedOver, paths, isInvented := 0, 0, 0, false
+// validationCounts say how much a validation has covered, and how much it could not.
+type validationCounts struct {
+	sets, applications int
+	passedOver         int // gaps that are known to hold sets
+	unreadPaths        int // such as a submodule that is not checked out, which may hold none
+	notRendered        int // Applications whose resources were asked for and could not be checked
+	hasInventedInput   bool
+}
+
+func (c *validationCounts) addSetsAndGaps(inv *inventory.Inventory) {
+	// A gap with an error of its own is counted among the errors.
+	isOwnError := func(d *diag.Diagnostic) bool { return d.Code != diag.PassedOver && d.Severity == diag.Error }
 	for n := range inv.All() {
-		hasNotice := n.Gap != nil && !slices.ContainsFunc(n.Diagnostics, func(d *diag.Diagnostic) bool { return d.Code != diag.PassedOver && d.Severity == diag.Error })
+		isPassedOver := n.Gap != nil && !slices.ContainsFunc(n.Diagnostics, isOwnError)
 		switch {
-		case hasNotice && n.Root != nil && n.Root.Err != nil && n.Source == "": // Nothing says that a submodule or the like has a set.
-			paths++
-		case hasNotice && n.Gap.HoldsSets && n.Installation.Err == nil:
-			passedOver++
+		case isPassedOver && n.Root != nil && n.Root.Err != nil && n.Source == "":
+			c.unreadPaths++
+		case isPassedOver && n.Gap.HoldsSets && n.Installation.Err == nil:
+			c.passedOver++
 		case n.Set != nil && n.Repeats == nil:
-			sets, isInvented = sets+1, isInvented || len(n.Set.Invented()) > 0
+			c.sets++
+			c.hasInventedInput = c.hasInventedInput || len(n.Set.Invented()) > 0
 		}
 	}
-	counts := map[diag.Severity]int{}
-	for _, d := range j.All() {
-		counts[d.Severity]++
+}
+
+// summary returns the line that ends a validation.
+func (c *validationCounts) summary(messages []*diag.Diagnostic) string {
+	bySeverity := map[diag.Severity]int{}
+	for _, d := range messages {
+		bySeverity[d.Severity]++
 	}
-	line := console.Count(sets, "ApplicationSet") + ", " + console.Count(applications, "Application") + ", " + console.Count(counts[diag.Error], "error")
+	line := console.Count(c.sets, "ApplicationSet") + ", " + console.Count(c.applications, "Application") + ", " + console.Count(bySeverity[diag.Error], "error")
 	for _, severity := range []diag.Severity{diag.Warning, diag.Notice} {
-		if counts[severity] > 0 {
-			line += ", " + console.Count(counts[severity], string(severity))
+		if bySeverity[severity] > 0 {
+			line += ", " + console.Count(bySeverity[severity], string(severity))
 		}
 	}
-	if passedOver > 0 {
-		line += fmt.Sprintf("; %d passed over", passedOver)
+	if c.passedOver > 0 {
+		line += fmt.Sprintf("; %d passed over", c.passedOver)
 	}
-	if paths > 0 {
-		line += "; " + console.Count(paths, "path") + " not read"
+	if c.unreadPaths > 0 {
+		line += "; " + console.Count(c.unreadPaths, "path") + " not read"
 	}
-	if isInvented {
+	if c.notRendered > 0 {
+		line += "; resources not checked for " + console.Count(c.notRendered, "Application") + " that cannot be rendered here"
+	}
+	if c.hasInventedInput {
 		line += " (with invented clusters or rows)"
 	}
 	return line
