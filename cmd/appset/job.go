@@ -97,8 +97,21 @@ func (j *job) checkContext() {
 
 // keep adds a message to the report, and counts it against RunBytes.
 func (j *job) keep(d *diag.Diagnostic) {
+	if d.Code == diag.Addition && j.config.ArgoCD == nil { // No flag has asked for the refusal, so the project file has.
+		d = withHint(d, "to use the addition, remove argocd: true from .appset.yaml, or pass --argocd=false")
+	}
 	j.allowance.CountMessage(d)
 	j.Add(d)
+}
+
+// withHint returns a copy of a message that has one more hint.
+func withHint(d *diag.Diagnostic, hint string) *diag.Diagnostic {
+	if d.Hint != "" {
+		hint = d.Hint + "; " + hint
+	}
+	copied := *d
+	copied.Hint = hint
+	return &copied
 }
 
 // inventory builds the project's inventory. It is an error if that has nothing of the given kinds.
