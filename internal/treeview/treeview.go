@@ -47,10 +47,11 @@ type Node struct {
 	isResource, isBuilt bool
 }
 
-// A Gap is what could not be read of a node.
+// A Gap is what could not be read of a node. Its JSON has the names that [WriteResources]
+// and a plan use, where a reason is a sentence.
 type Gap struct {
-	Reason  source.Reason `json:"reason"`
-	Message string        `json:"message"`
+	Reason  source.Reason `json:"class"`
+	Message string        `json:"reason"`
 	Cure    string        `json:"cure,omitempty"`
 }
 
