@@ -50,7 +50,7 @@ nothing is printed or written.`,
 	var flags inputFlags
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&flags.target, "target", "",
-		"the Argo CD release (default 3.5) to export for, or a file with its Application CRD: `RELEASE|FILE`")
+		"the Argo CD release (default 3.5) to export for, or a file with its Application CRD, ApplicationSet CRD or both: `RELEASE|FILE`")
 	cmd.Flags().StringVar(&c.plugin, "via-plugin", "", "leave the rendering to the generator plugin whose ConfigMap has this `NAME`")
 	cmd.Flags().StringVar(&c.outDir, "out-dir", "", "write a file for each set into `DIR`, and remove the exports whose original is gone")
 	cmd.Flags().BoolVar(&c.check, "check", false, "write nothing, and fail if --out-dir does not hold the current exports")

@@ -76,7 +76,7 @@ func (f *inputFlags) addCommonTo(cmd *cobra.Command) {
 
 func (f *inputFlags) addTargetTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.target, "target", "",
-		"refuse what your Argo CD would strip; `RELEASE|FILE` is a release such as 2.8, or a file with its Application CRD")
+		"refuse what your Argo CD would strip; `RELEASE|FILE` is a release such as 2.8, or a file with its Application CRD, ApplicationSet CRD or both")
 }
 
 // config returns what the flags say. It fails for a call that is wrong whatever

@@ -39,7 +39,7 @@ type Settings struct {
 	Repos                 []Repo    `key:"repos" doc:"Folders of this repository that stand for other URLs."`
 	Branch                Text      `key:"branch" doc:"The one branch that the work tree stands for. Any other is read from the clone."`
 	Namespace             Text      `key:"namespace" doc:"The namespace of sets that name none."`
-	Target                Text      `key:"target" doc:"The Argo CD release, or a file with its Application CRD. Fields that it would strip are refused."`
+	Target                Text      `key:"target" doc:"The Argo CD release, or a file with its Application CRD, ApplicationSet CRD or both. Fields that it would strip are refused."`
 	ArgoCD                *bool     `key:"argocd" doc:"Do as stock Argo CD does: refuse the additions and reproduce the differences."`
 	NewGlobbing           *bool     `key:"newGlobbing" doc:"Read git.files patterns as globs in which only ** crosses a slash."`
 	KubeVersion           Text      `key:"kubeVersion" doc:"The cluster's version of Kubernetes, for Helm."`
