@@ -16,6 +16,7 @@ import (
 	"github.com/appset/appset"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/console"
+	"github.com/appset/appset/internal/generators"
 	"github.com/appset/appset/project"
 )
 
@@ -187,7 +188,7 @@ func completeKinds(_ *cobra.Command, _ []string, typed string) ([]cobra.Completi
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	var kinds []cobra.Completion
-	for _, kind := range suppliedKinds {
+	for _, kind := range generators.SuppliedKinds {
 		kinds = append(kinds, kind+"=")
 	}
 	return kinds, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp

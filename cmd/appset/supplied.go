@@ -14,9 +14,6 @@ import (
 
 const tokenVariable = "APPSET_PLUGIN_TOKEN"
 
-// suppliedKinds are Argo CD's generators whose rows come from a service.
-var suppliedKinds = []string{"pullRequest", "scmProvider", "clusterDecisionResource", "plugin"}
-
 // parseRowFiles reads the values of --params.
 func parseRowFiles(values []string) (files []project.RowFile, err error) {
 	for _, value := range values {

@@ -18,18 +18,3 @@ func flatten(generators []api.Generator) (all []api.Generator) {
 	}
 	return all
 }
-
-// SuppliedKind returns the kind of a generator whose rows come from a service, or "".
-func SuppliedKind(g api.Generator) string {
-	switch {
-	case g.PullRequest != nil:
-		return "pullRequest"
-	case g.SCMProvider != nil:
-		return "scmProvider"
-	case g.ClusterDecisionResource != nil:
-		return "clusterDecisionResource"
-	case g.Plugin != nil:
-		return "plugin"
-	}
-	return ""
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/appset/appset/generator"
 	"github.com/appset/appset/internal/clusterfile"
 	"github.com/appset/appset/internal/encode"
+	"github.com/appset/appset/internal/generators"
 	"github.com/appset/appset/params"
 	"github.com/appset/appset/project/internal/projectfile"
 )
@@ -161,9 +162,6 @@ func (w *writer) writeCharts(charts []Chart) {
 	}
 }
 
-// otherFlags holds the command's way to get the real rows of each kind.
-var otherFlags = map[string]string{"pullRequest": "--live", "scmProvider": "--live", "clusterDecisionResource": "--decisions FILE", "plugin": "--plugin NAME=URL"}
-
 // writeRows names a file of rows for each kind, and one for each set that needs another.
 func (w *writer) writeRows(rows []Row) {
 	if len(rows) > 0 {
@@ -175,7 +173,7 @@ func (w *writer) writeRows(rows []Row) {
 		known := len(w.files)
 		file := w.addSample(row.Kind, row.Kind+" rows", "Put the real rows here, and remove this comment.", text)
 		if len(w.files) > known {
-			w.notes = append(w.notes, fmt.Sprintf("The rows in %s are invented. Put real ones there, or pass %s.", file, otherFlags[row.Kind]))
+			w.notes = append(w.notes, fmt.Sprintf("The rows in %s are invented. Put real ones there, or pass %s.", file, generators.FlagForRealRows[row.Kind]))
 		}
 		if general[row.Kind] == file || general[row.Kind] != "" && row.Set == "" {
 			continue

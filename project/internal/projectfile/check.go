@@ -16,11 +16,12 @@ import (
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/gitrepo"
+	"github.com/appset/appset/internal/generators"
 	"github.com/appset/appset/internal/suggest"
 )
 
 // SuppliedKinds are Argo CD's generators whose rows come from a service.
-var SuppliedKinds = []string{"pullRequest", "scmProvider", "clusterDecisionResource", "plugin"}
+var SuppliedKinds = generators.SuppliedKinds
 
 // check finds what is wrong with a file whose values all have the right type.
 func (r *reader) check(file *File) {
@@ -43,7 +44,7 @@ func (r *reader) checkSettings(s *Settings) {
 	if err := CheckPolicy(s.ControllerPolicy.Value); err != nil {
 		r.errorf(s.ControllerPolicy.At, "", "%v", err)
 	}
-	if err := CheckKubeVersion(s.KubeVersion.Value); err != nil {
+	if err := checkKubeVersion(s.KubeVersion.Value); err != nil {
 		r.errorf(s.KubeVersion.At, "", "%v", err)
 	}
 	for _, glob := range slices.Concat(s.Exclude, s.Opaque) {
@@ -61,7 +62,7 @@ func (r *reader) checkSettings(s *Settings) {
 	}
 	for _, rows := range s.Params {
 		// Any other kind is taken for one of the caller's own.
-		if hint := otherName(rows.Kind.Value, SuppliedKinds); hint != "" {
+		if hint := otherName(rows.Kind.Value, generators.SuppliedKinds); hint != "" {
 			r.errorf(rows.Kind.At, "", "there is no generator of the kind %q", rows.Kind.Value).Hint = hint
 		}
 	}
@@ -83,8 +84,8 @@ func CheckPolicy(policy string) error {
 	return nil
 }
 
-// CheckKubeVersion fails unless a text is empty or a version of Kubernetes.
-func CheckKubeVersion(text string) error {
+// checkKubeVersion fails unless a text is empty or a version of Kubernetes.
+func checkKubeVersion(text string) error {
 	if _, err := version.ParseGeneric(text); text != "" && err != nil {
 		return fmt.Errorf("%q is no version of Kubernetes, such as 1.33", text)
 	}
@@ -99,8 +100,8 @@ func codeNames() []string {
 	return names
 }
 
-// ParseCode returns the code with the given name, which may be "all".
-func ParseCode(name string) (diag.Code, error) {
+// parseCode returns the code with the given name, which may be "all".
+func parseCode(name string) (diag.Code, error) {
 	if slices.Contains(codeNames(), name) {
 		return diag.Code(name), nil
 	}
@@ -117,8 +118,8 @@ func limitNames() (names []string) {
 	return names
 }
 
-// ParseLimit returns the value of a limit, which may have a suffix as in 256Mi.
-func ParseLimit(name, number string) (int64, error) {
+// parseLimit returns the value of a limit, which may have a suffix as in 256Mi.
+func parseLimit(name, number string) (int64, error) {
 	field, known := reflect.TypeFor[appset.Limits]().FieldByName(name)
 	if !known {
 		return 0, errors.New("the limits are " + strings.Join(limitNames(), ", "))

@@ -181,7 +181,7 @@ func Resolve(dir, written string) (string, error) {
 }
 
 func (r *reader) code(node *yaml.Node, field string) Code {
-	code, err := ParseCode(node.Value)
+	code, err := parseCode(node.Value)
 	if err != nil {
 		r.errorf(r.position(node), field, "%v", err)
 	}
@@ -191,7 +191,7 @@ func (r *reader) code(node *yaml.Node, field string) Code {
 func (r *reader) limits(node *yaml.Node, field string) Limits {
 	changed := Limits{}
 	for _, pair := range r.pairs(node, field) {
-		n, err := ParseLimit(pair.key.Value, pair.value.Value)
+		n, err := parseLimit(pair.key.Value, pair.value.Value)
 		if err != nil {
 			r.errorf(r.position(pair.key), field+"."+pair.key.Value, "%v", err).Hint = otherName(pair.key.Value, limitNames())
 		}
