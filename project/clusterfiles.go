@@ -22,8 +22,11 @@ func (l *loader) loadClusters(ctx context.Context, in *installation) (err error)
 		files = append(files, inputFile{location: l.namedInput(name)})
 	}
 	if len(files) == 0 && in.written.Clusters == nil {
-		in.NoClusters = l.missingInput("no clusters were supplied", "--clusters FILE, with Argo CD's cluster Secrets or the output of "+
-			"'argocd cluster list -o json'; a file with [] leaves only in-cluster", "clusters")
+		flags := "--clusters FILE, with Argo CD's cluster Secrets or the output of 'argocd cluster list -o json'; a file with [] leaves only in-cluster"
+		if l.file == nil && len(l.Paths)+len(l.Manifests) == 0 {
+			flags = "--clusters FILE with Argo CD's cluster Secrets, or run 'appset init' to start with samples"
+		}
+		in.NoClusters = l.missingInput("no clusters were supplied", flags, "clusters")
 		return nil
 	}
 	var all supply[generator.Cluster]
