@@ -11,68 +11,108 @@ import (
 // Many charts make a resource, such as a ServiceMonitor, only if the cluster has its API. With
 // no list of the cluster's APIs, neither side has that resource, and a change to it would be lost.
 
-// renderWithAPIs renders both sides for a cluster that has every API which their charts ask for.
-func (d *deployment) renderWithAPIs(ctx context.Context) {
-	before, after := d.before.rendered(), d.after.rendered()
-	asked := slices.Concat(before.Build.AskedAPIs(), after.Build.AskedAPIs())
-	d.asksForAPIs = len(asked) > 0 && len(after.Installation.Renderer.APIVersions) == 0
-	if !d.asksForAPIs {
-		return
+// rendersWithAPIs are the two sides in a cluster that has every API which their charts name.
+// One that fails is nil.
+type rendersWithAPIs struct{ before, after *source.Result }
+
+// askingTemplates returns the texts of the templates that ask for the cluster's APIs.
+func (e *entry) askingTemplates() (texts []string) {
+	for _, in := range e.rendered().Build.Inputs {
+		if in.AsksForAPIs() {
+			texts = append(texts, string(in.Content()))
+		}
 	}
-	slices.Sort(asked)
-	asked = slices.Compact(asked)
-	// A render that fails leaves its result nil.
-	d.beforeWithAPIs, _ = before.RenderWithAPIs(ctx, asked)
-	d.afterWithAPIs, _ = after.RenderWithAPIs(ctx, asked)
+	slices.Sort(texts)
+	return texts
 }
 
-// listWhatDependsOnAPIs makes an Application unknown if the change does more in such a cluster than is listed.
-func (c *comparison) listWhatDependsOnAPIs(d *deployment, listed []Resource) {
-	if !d.asksForAPIs {
+func (d *deployment) renderWithAPIs(ctx context.Context) {
+	if len(d.after.Installation.Renderer.APIVersions) > 0 || len(d.before.askingTemplates())+len(d.after.askingTemplates()) == 0 {
 		return
 	}
-	u := Unknown{Side: "both", Cure: "list the cluster's APIs with --api-versions, or as apiVersions in the project file"}
+	before, after := d.before.rendered(), d.after.rendered()
+	named := slices.Concat(before.Build.NamedAPIs(), after.Build.NamedAPIs())
+	slices.Sort(named)
+	named = slices.Compact(named)
+	d.withAPIs = &rendersWithAPIs{}
+	d.withAPIs.before, _ = before.RenderWithAPIs(ctx, named)
+	d.withAPIs.after, _ = after.RenderWithAPIs(ctx, named)
+}
+
+// listWhatDependsOnAPIs makes an Application unknown if the change may do more in its cluster than is listed.
+func (c *comparison) listWhatDependsOnAPIs(d *deployment, listed []Resource) {
+	if d.withAPIs == nil {
+		return
+	}
 	const ifItHasThem = "if the cluster has the APIs that its chart asks for, the change "
-	switch removed, others := d.changesWithAPIs(listed); {
-	case len(removed) > 0:
-		u.Reason = ifItHasThem + "removes " + fewNames(removed)
-	case len(others) > 0:
-		u.Reason, u.OnlyCreates = ifItHasThem+"creates or updates "+fewNames(others), true
-	case len(listed) == 0 && (d.beforeWithAPIs == nil || d.afterWithAPIs == nil):
-		u.Reason = "its chart asks which APIs the cluster has, and the answer is not known here"
-	default:
+	u := Unknown{
+		Side: "both", Reason: "its chart asks which APIs the cluster has, and the answer is not known here",
+		Cure: "list the cluster's APIs with --api-versions, or as apiVersions in the project file",
+	}
+	if d.withAPIs.before == nil || d.withAPIs.after == nil {
+		c.addUnknown(d.after, u)
+		return
+	}
+	switch found := c.changesWithAPIs(d, listed); {
+	case len(found.removed) > 0:
+		u.Reason = ifItHasThem + "removes " + fewNames(found.removed)
+	case len(found.parents) > 0:
+		u.Reason = ifItHasThem + "updates " + fewNames(found.parents) + ", which may then delete something"
+	case len(found.created) > 0:
+		u.Reason, u.OnlyCreates = ifItHasThem+"creates "+fewNames(found.created), true
+	case len(listed) > 0: // An edit such as a new version updates every resource, so more updates are no news.
+		return
+	case len(found.updated) > 0:
+		u.Reason, u.OnlyCreates = ifItHasThem+"updates "+fewNames(found.updated), true
+	case slices.Equal(d.before.askingTemplates(), d.after.askingTemplates()): // An edited one may matter where there are only some of the APIs.
 		return
 	}
 	c.addUnknown(d.after, u)
 }
 
-// changesWithAPIs names the resources that differ only in a cluster which has those APIs.
-// It leaves out the updates if others are listed, since an edit such as a new version reaches them all.
-func (d *deployment) changesWithAPIs(listed []Resource) (removed, others []string) {
-	if d.beforeWithAPIs == nil || d.afterWithAPIs == nil {
-		return nil, nil
+// unlistedChanges names resources. The parents are the sets and Applications among those that are updated.
+type unlistedChanges struct{ removed, created, updated, parents []string }
+
+// changesWithAPIs finds the resources that differ only in a cluster which has those APIs.
+func (c *comparison) changesWithAPIs(d *deployment, listed []Resource) (found unlistedChanges) {
+	isListed := map[source.ID]bool{}
+	for _, r := range pointers(listed) {
+		isListed[r.id()] = true
 	}
-	isListed, isVolatileKind := map[source.ID]bool{}, map[string]bool{}
-	for i := range listed {
-		isListed[listed[i].id()] = true
-	}
-	for _, again := range []*source.Result{d.beforeAgain, d.afterAgain} { // Their names and values differ in each render.
-		ids, _ := byID(again)
-		for _, id := range ids {
-			isVolatileKind[id.Kind] = true
+	oldIDs, old := byID(d.withAPIs.before)
+	newIDs, now := byID(d.withAPIs.after)
+	_, again := byID(d.afterAgain)
+	hasRandomName := d.kindsWithRandomNames()
+	for _, id := range append(oldIDs, slices.DeleteFunc(newIDs, func(id source.ID) bool { return old[id] != nil })...) {
+		isKept := old[id] != nil && now[id] != nil
+		if isKept && fielddiff.Equal(old[id].Object, now[id].Object) {
+			continue
 		}
-	}
-	oldIDs, old := byID(d.beforeWithAPIs)
-	newIDs, now := byID(d.afterWithAPIs)
-	for _, id := range slices.Concat(oldIDs, newIDs) {
+		c.secrets = appendSecrets(c.secrets, old[id], now[id])
 		switch {
-		case isListed[id] || isVolatileKind[id.Kind]:
-		case now[id] == nil && !old[id].IsHook():
-			removed = append(removed, id.String())
-		case now[id] == nil || old[id] == nil || len(listed) == 0 && !fielddiff.Equal(old[id].Object, now[id].Object):
-			others = append(others, id.String())
+		case isListed[id], isKept && again[id] != nil, !isKept && hasRandomName[id.Kind]: // The first comparison knows better.
+		case isKept && isParentKind(id.Group, id.Kind):
+			found.parents = append(found.parents, id.String())
+		case isKept || old[id] != nil && old[id].IsHook():
+			found.updated = append(found.updated, id.String())
+		case old[id] != nil:
+			found.removed = append(found.removed, id.String())
+		default:
+			found.created = append(found.created, id.String())
 		}
-		isListed[id] = true
 	}
-	return removed, others
+	return found
+}
+
+// kindsWithRandomNames has the kinds of the resources whose names a second render does not repeat.
+func (d *deployment) kindsWithRandomNames() map[string]bool {
+	kinds := map[string]bool{}
+	for _, renders := range [][2]*source.Result{{d.before.rendered().Result, d.beforeAgain}, {d.after.rendered().Result, d.afterAgain}} {
+		_, first := byID(renders[0])
+		againIDs, _ := byID(renders[1])
+		for _, id := range againIDs {
+			kinds[id.Kind] = kinds[id.Kind] || first[id] == nil
+		}
+	}
+	return kinds
 }

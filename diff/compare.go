@@ -72,7 +72,7 @@ func newComparison(base, head *inventory.Inventory, repoPath func(string) string
 
 // compareApplications lists what happens to each Application.
 func (c *comparison) compareApplications(ctx context.Context) error {
-	for i, before := range c.base {
+	for _, before := range c.base {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -88,8 +88,8 @@ func (c *comparison) compareApplications(ctx context.Context) error {
 				return fmt.Errorf("compare Application %q: %w", after.Name, err)
 			}
 		}
-		if c.isLeftBehind(before) {
-			c.followLeftBehind(ctx, subtreeOf(c.base[i:]))
+		if c.staysInArgoCD(before) {
+			c.followLeftBehind(ctx, before)
 		}
 	}
 	for _, after := range c.head {
@@ -149,6 +149,7 @@ func (c *comparison) noteNamesake(change *Change, e *entry) {
 // compareKept reports on an Application that both sides have.
 func (c *comparison) compareKept(ctx context.Context, before, after *entry) error {
 	change, d := newChange(Update, after), &deployment{before: before, after: after}
+	keepsOwner := before.isKeptByParent && before.IsGenerated() && after.IsGenerated() && before.parent.Name != after.parent.Name
 	switch r := before.removal; {
 	case before.isDeleted():
 		change.Action = Recreate
@@ -161,6 +162,8 @@ func (c *comparison) compareKept(ctx context.Context, before, after *entry) erro
 		change.note("Set %s stays the owner, but applicationsSync: %s keeps it from deleting.", before.parent.Name, r.blockedBy)
 	case r.blockedBy != "":
 		change.Notes = r.notes
+	case keepsOwner:
+		change.note("Set %s stays in Argo CD as the owner, so the new set will fail to take over.", before.parent.Name)
 	case after.IsGenerated() && !before.IsGenerated():
 		change.note("The set adopts what was a plain Application.")
 		if before.parent.Kind == inventory.KindRoot && slices.ContainsFunc(before.Application.Finalizers, isCascading) {
@@ -176,7 +179,7 @@ func (c *comparison) compareKept(ctx context.Context, before, after *entry) erro
 	if d.applied, err = c.update(ctx, &change, before, after); err != nil {
 		return err
 	}
-	if change.BlockedBy != "" {
+	if change.BlockedBy != "" || keepsOwner {
 		d.applied = before.Application
 	}
 	if len(change.Fields) > 0 || changesOwner {

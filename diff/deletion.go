@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/appset/appset/api"
-	"github.com/appset/appset/generator"
 	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/source"
 )
@@ -37,16 +36,15 @@ func (c *comparison) removalOf(e *entry) removal {
 	if parent == nil || c.isHidden(e) {
 		return removal{}
 	}
-	leaves := e.other == nil || !e.hasSameParent()
 	switch {
 	case parent.Kind == inventory.KindRoot && e.other == nil:
 		return removal{fate: Deleted}.withOwnOptions(e)
-	case parent.Kind == inventory.KindRoot:
 	case parent.Kind == inventory.KindSet && parent.removal.fate.goes() && (parent.other == nil || parent.removal.fate == Deleted):
 		return e.removalWithSet()
 	case parent.Kind == inventory.KindApplication && parent.isDeleted():
 		return e.removalWithApplication()
-	case !leaves || e.isKeptByParent || parent.other == nil && !c.isHidden(parent):
+	case parent.Kind == inventory.KindRoot || !c.isDroppedByParent(e):
+		return removal{}
 	case parent.Kind == inventory.KindSet:
 		return e.removalBySet()
 	case parent.other != nil && parent.other.Application != nil:
@@ -55,10 +53,16 @@ func (c *comparison) removalOf(e *entry) removal {
 	return removal{}
 }
 
+// isDroppedByParent reports whether an entry's parent goes on working, and no longer gives it.
+func (c *comparison) isDroppedByParent(e *entry) bool {
+	parentWorks := e.parent.other != nil && !e.parent.other.isStalled() || c.isHidden(e.parent)
+	return parentWorks && !e.isKeptByParent && (e.other == nil || !e.hasSameParent())
+}
+
 // isDeleted reports whether an Application of the base goes. One that only waits for its
 // old parent to prune it is adopted by its new one before that, unless a set owns it.
 func (e *entry) isDeleted() bool {
-	return e.removal.fate == Deleted || e.removal.fate == Waits && (e.other == nil || e.IsGenerated())
+	return e.removal.fate == Deleted || e.removal.fate == Waits && (e.other == nil || e.IsGenerated() && !e.other.isLeftBehind)
 }
 
 // withOwnOptions leaves the deletion of a root standing, since it is not known whether
@@ -194,10 +198,9 @@ func (e *entry) losesCluster() bool {
 	if cluster == "" || e.parent.other == nil {
 		return false
 	}
-	isIt := func(c generator.Cluster) bool { return c.Name == cluster }
-	before, _ := e.Installation.KnownClusters()
-	after, err := e.parent.other.Installation.KnownClusters()
-	return err == nil && slices.ContainsFunc(before, isIt) && !slices.ContainsFunc(after, isIt)
+	head := e.parent.other.Installation
+	_, err := head.KnownClusters()
+	return err == nil && e.Installation.HasCluster(cluster) && !head.HasCluster(cluster)
 }
 
 // isCascading reports whether a finalizer has Argo CD delete the workloads.

@@ -20,10 +20,8 @@ type deployment struct {
 	isDeleted bool
 	// beforeAgain and afterAgain are second renders, where a chart may give random values.
 	beforeAgain, afterAgain *source.Result
-	// asksForAPIs is true if a chart may render more in the cluster than here. The results
-	// are then those for a cluster that has every API which it asks for, or nil if that fails.
-	asksForAPIs                   bool
-	beforeWithAPIs, afterWithAPIs *source.Result
+	// withAPIs is nil unless a chart may render more in the cluster than here.
+	withAPIs *rendersWithAPIs
 }
 
 // rendered returns the node that has an Application's build and resources.

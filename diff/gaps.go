@@ -28,7 +28,7 @@ func (c *comparison) listGaps() {
 	for _, e := range slices.Concat(c.head, c.base) {
 		switch {
 		case e.Gap == nil || !e.isHead && e.other != nil && e.other.Gap != nil:
-		case e.isLeftBehind && e.Gap.Reason.IsBroken(): // Argo CD syncs nothing from it, and Git no longer asks it to.
+		case e.isStalled():
 		case !e.isTouched() && !moves[e] && e.Application != nil:
 			c.report.NotRendered++
 		case !e.isTouched() && !moves[e]:

@@ -3,62 +3,99 @@ package diff
 import (
 	"context"
 	"slices"
+
+	"github.com/appset/appset/generator"
+	"github.com/appset/appset/source"
 )
 
-// A set or an Application can leave Git and stay in Argo CD: its parent has no finalizer, it has
-// Prune=false, or a policy keeps it. It goes on working, so it still deletes what the change takes
-// out of its inputs. It therefore joins the head, as the base has it, with all that it then gives.
+// A set or an Application can leave Git and stay in Argo CD: its parent has no finalizer or does not
+// prune, it has Prune=false, or a policy keeps it. It goes on working, so it still deletes what the change
+// takes out of its inputs. It therefore joins the head, as the base has it, with all that it then gives.
 
-// isLeftBehind is for an entry of the base whose removal is known.
-func (c *comparison) isLeftBehind(e *entry) bool {
-	return e.other == nil && e.parent != nil && (e.Set != nil || e.Application != nil) && e.Repeats == nil && !e.removal.fate.goes() && !c.isHidden(e)
-}
-
-// subtreeOf returns the first of some entries, and those after it that lie below it.
-func subtreeOf(entries []*entry) []*entry {
-	size := 0
-	for range entries[0].All() {
-		size++
+// staysInArgoCD is for an entry of the base whose removal is known. One that waits to be
+// pruned is of no concern if its deletion will take all that it has anyway.
+func (c *comparison) staysInArgoCD(e *entry) bool {
+	if e.other != nil || e.parent == nil || e.Repeats != nil || e.Set == nil && e.Application == nil || c.isHidden(e) {
+		return false
 	}
-	return entries[:size]
+	return e.removal.fate != Deleted && !e.takesSomething()
 }
 
-// followLeftBehind adds the first of a subtree's entries to the head.
-func (c *comparison) followLeftBehind(ctx context.Context, subtree []*entry) {
-	before := subtree[0]
+// followLeftBehind adds an entry of the base to the head.
+func (c *comparison) followLeftBehind(ctx context.Context, before *entry) {
 	node := c.follow(ctx, before.Node)
-	// Argo CD does nothing with one that is broken. Its children are then left behind in their turn.
-	if node == nil || node.Gap != nil && node.Gap.Reason.IsBroken() {
+	if node == nil {
 		return
 	}
-	added := entriesOf(node.All(), true, c.repoPath)
-	after := added[0]
-	before.other, after.other, after.parent, after.isLeftBehind = after, before, before.parent, true
-	added = append(added[:1], c.withoutWhatGitHas(added[1:], subtree[1:])...)
-	c.pair(subtree[1:], added[1:])
-	c.head = append(c.head, added...)
+	after := entriesOf(node.All(), true, c.repoPath)[0]
+	after.parent, after.isLeftBehind = before.parent, true
+	link(before, after)
+
+	below, isShared := c.entriesLeftBelow(after)
+	for _, e := range before.descendants() {
+		e.isKeptByParent = e.isKeptByParent || isShared[placeOf(e)]
+	}
+	c.pair(before.descendants(), below)
+	c.head = append(append(c.head, after), below...)
 	if d := (&deployment{before: before, after: after, applied: before.Application}); d.mayDiffer() {
 		c.deployments = append(c.deployments, d)
 	}
 }
 
-// withoutWhatGitHas drops those of some new entries that the head has already, with all below them.
-// Their old parent still deploys them, so it marks their entries of the base as kept.
-func (c *comparison) withoutWhatGitHas(added, base []*entry) []*entry {
+// entriesLeftBelow returns what lies below an entry that is left behind. It stops at
+// those that the head has in Git too, and returns their places.
+func (c *comparison) entriesLeftBelow(top *entry) (below []*entry, isShared map[pairKey]bool) {
 	if c.inHead == nil {
 		c.inHead = map[pairKey]bool{}
 		for _, e := range c.head {
 			c.inHead[placeOf(e)] = true
 		}
 	}
-	isDropped, isKept := map[*entry]bool{}, map[pairKey]bool{}
-	added = slices.DeleteFunc(added, func(e *entry) bool {
-		isKept[placeOf(e)] = c.inHead[placeOf(e)] && !isDropped[e.parent]
-		isDropped[e], e.isLeftBehind = isKept[placeOf(e)] || isDropped[e.parent], true
-		return isDropped[e]
-	})
-	for _, e := range base {
-		e.isKeptByParent = e.isKeptByParent || isKept[placeOf(e)]
+	isShared = map[pairKey]bool{}
+	for _, e := range top.descendants() {
+		switch {
+		case !e.parent.isLeftBehind:
+		case c.inHead[placeOf(e)]:
+			isShared[placeOf(e)] = true
+		default:
+			e.isLeftBehind = true
+			below = append(below, e)
+		}
 	}
-	return added
+	return below, isShared
+}
+
+// isStalled reports whether an entry is left behind and broken. Argo CD does nothing with
+// it, and Git no longer asks it to, so it is no error. Its children are left behind in their turn.
+func (e *entry) isStalled() bool {
+	return e != nil && e.isLeftBehind && e.Gap != nil && e.Gap.Reason.IsBroken()
+}
+
+// dropSuperseded is for an Application that prunes a resource while it waits for a deletion which would leave that.
+func (c *comparison) dropSuperseded() {
+	type owned struct {
+		owner
+		source.ID
+	}
+	goes := map[owned]bool{}
+	for _, r := range pointers(c.report.Resources) {
+		if r.Fate.goes() {
+			goes[owned{ownerOf(r), r.id()}] = true
+		}
+	}
+	c.report.Resources = slices.DeleteFunc(c.report.Resources, func(r Resource) bool { return r.Fate == Stays && goes[owned{ownerOf(&r), r.id()}] })
+}
+
+// listClustersLeftBehind makes a change to a cluster's Secret unknown if only such an Application
+// deploys it. The sets of the head have been generated without it.
+func (c *comparison) listClustersLeftBehind(d *deployment, listed []Resource, old, now map[source.ID]*source.Resource) {
+	isCluster := func(r *source.Resource) bool {
+		return r != nil && r.GetKind() == "Secret" && r.GetLabels()[generator.SecretTypeLabel] == generator.SecretTypeCluster
+	}
+	if d.after != nil && d.after.isLeftBehind && slices.ContainsFunc(listed, func(r Resource) bool { return isCluster(old[r.id()]) || isCluster(now[r.id()]) }) {
+		c.addUnknown(d.after, Unknown{
+			Side: "head", Reason: "it leaves Git but stays in Argo CD, and the sets that read its cluster Secrets are not followed",
+			Cure: "change the clusters apart from removing it",
+		})
+	}
 }

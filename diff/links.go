@@ -14,7 +14,7 @@ import (
 var hashedName = regexp.MustCompile(`^(.+)-[245-9b-dfghkmt]{10}$`)
 
 // linkNewHashes finds the generated ConfigMaps and Secrets that only get a new name.
-func (c *comparison) linkNewHashes(d *deployment, resources []Resource) {
+func (d *deployment) linkNewHashes(resources []Resource, before, after map[source.ID]*source.Resource) {
 	stemOf := func(r *Resource) source.ID {
 		if m := hashedName.FindStringSubmatch(r.Name); m != nil && r.Group == "" && (r.Kind == "ConfigMap" || r.Kind == "Secret") && !d.isDeleted {
 			return source.ID{Kind: r.Kind, Namespace: r.Namespace, Name: m[1]}
@@ -30,8 +30,6 @@ func (c *comparison) linkNewHashes(d *deployment, resources []Resource) {
 			removed[stem] = r
 		case r.Action == Create && old != nil && old.cluster == r.cluster:
 			old.ReplacedBy, r.Replaces = r.Name, old.Name
-			_, before := byID(d.before.rendered().Result)
-			_, after := byID(d.after.rendered().Result)
 			r.Fields = slices.DeleteFunc(resourceFields(before[old.id()].Object, after[r.id()].Object), func(f Field) bool { return f.Path == "metadata.name" })
 		}
 	}

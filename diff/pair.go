@@ -12,10 +12,11 @@ import (
 // An entry is a node of one side, linked to the same node of the other.
 type entry struct {
 	*inventory.Node
-	parent *entry
-	other  *entry // nil if the other side lacks it
-	file   string // from the top of the repository
-	isHead bool
+	parent   *entry
+	children []*entry
+	other    *entry // nil if the other side lacks it
+	file     string // from the top of the repository
+	isHead   bool
 	// removal is what happens to one of the base. It is worked out after its parent's.
 	removal removal
 	// isLeftBehind is true for one of the head that is no longer in Git, or lies below such a one.
@@ -33,12 +34,25 @@ func entriesOf(nodes iter.Seq[*inventory.Node], isHead bool, repoPath func(strin
 		}
 		e := &entry{Node: n, parent: byNode[n.Parent], file: paths[n.File], isHead: isHead}
 		all = append(all, e)
+		if e.parent != nil {
+			e.parent.children = append(e.parent.children, e)
+		}
 		if len(n.Children) > 0 {
 			byNode[n] = e
 		}
 	}
 	return all
 }
+
+// descendants lists all that lies below an entry, each after its parent.
+func (e *entry) descendants() (all []*entry) {
+	for _, child := range e.children {
+		all = append(append(all, child), child.descendants()...)
+	}
+	return all
+}
+
+func link(before, after *entry) { before.other, after.other = after, before }
 
 // setName is empty for an Application that no set generates.
 func (e *entry) setName() string {
@@ -104,7 +118,7 @@ func pairBy(base, head []*entry, key func(*entry) pairKey, areSame func(before, 
 		}
 		candidates := unpaired[key(before)]
 		if i := slices.IndexFunc(candidates, func(after *entry) bool { return after.other == nil && areSame(before, after) }); i >= 0 {
-			before.other, candidates[i].other = candidates[i], before
+			link(before, candidates[i])
 		}
 	}
 }
@@ -144,7 +158,7 @@ func (e *entry) hasSameParent() bool {
 // isHidden reports whether an entry that the other side lacks may lie in a gap there.
 func (c *comparison) isHidden(e *entry) bool {
 	switch {
-	case e.other != nil:
+	case e.other != nil || e.parent != nil && e.parent.other.isStalled():
 		return false
 	case c.unreadable[unreadableFile{everyFile, !e.isHead}] || c.unreadable[unreadableFile{e.file, !e.isHead}]:
 		return true

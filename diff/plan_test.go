@@ -256,6 +256,30 @@ func TestPlan(t *testing.T) {
 			base: services.with(files{"root.yaml": noFinalizer(application("root", "top")), "top/team.yaml": application("team", "team"), "team/cart.yaml": application("cart", "apps/cart")}),
 			head: files{"root.yaml": application("other", "team"), "top": removed}, want: "team:stays; cart:create", gates: "delete change",
 		},
+		"what lies below a broken one goes on too": {
+			base: services.with(files{"root.yaml": noFinalizer(application("root", "top")), "top/team.yaml": application("team", "team"), "team/sub.yaml": application("sub", "sub"),
+				"sub/cart.yaml": application("cart", "apps/cart"), "apps/cart/b.yaml": claim("b")}),
+			head: files{"root.yaml": removed, "sub": removed, "apps/cart/b.yaml": removed}, want: "b:deleted; team:stays", gates: losesWorkloads,
+		},
+		"one that waits to be pruned still prunes": {
+			base: services.with(files{"root.yaml": application("root", "top", "prune: true", ""), "top/a.yaml": claim("a"), "top/cart.yaml": noFinalizer(application("cart", "apps/cart")), "apps/cart/b.yaml": claim("b")}),
+			head: files{"top/cart.yaml": removed, "apps/cart/b.yaml": removed}, want: "b:deleted; cart:waits; cart-data:stays", gates: losesWorkloads,
+		},
+		"a set that is left behind keeps its Applications from a new one": {
+			base: services.with(files{"root.yaml": application("root", "top"), "apps/cart/b.yaml": claim("b"),
+				"top/set.yaml": strings.Replace(setOf("old", "cart"), "argocd}", "argocd, annotations: {argocd.argoproj.io/sync-options: Prune=false}}", 1)}),
+			head: files{"top/set.yaml": setOf("new", "cart", "apps/{{app}}", "moved"), "apps/cart/b.yaml": removed, "moved/all.yaml": claim("b") + claim("cart-data")},
+			want: "b:deleted; old:stays; new:create", gates: losesWorkloads, says: "Set old stays in Argo CD as the owner",
+		},
+		"a cluster that changes while it is left behind": {
+			base: files{"root.yaml": noFinalizer(application("root", "top")), "top/a.yaml": application("clusters", "clusters"), "clusters/eu.yaml": clusterSecret},
+			head: files{"root.yaml": removed, "clusters/eu.yaml": strings.Replace(clusterSecret, "gold", "silver", 1)},
+			want: "clusters:stays; eu:update metadata.labels.tier=gold>silver", gates: isUnknown,
+		},
+		"an edit of the overlay beside a root does not delete it": {
+			needs: "kustomize", base: services.with(files{"web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": claim("a"), "web/cart.yaml": application("cart", "apps/cart")}),
+			head: files{"web/a.yaml": application("till", "apps/till")}, want: "till-data:create", gates: "change",
+		},
 		"a deleted Namespace takes the workloads that an Application would leave": {
 			base: services.with(cart, files{"till.yaml": noFinalizer(application("till", "apps/till")), "cart/ns.yaml": resource("Namespace", "shop")}),
 			head: files{"till.yaml": removed, "cart/ns.yaml": removed}, want: "shop:deleted; till-data:deleted", gates: losesWorkloads, says: "Delete 1 Application and its workloads",
@@ -292,7 +316,19 @@ func TestPlan(t *testing.T) {
 			want: "plain:update data.a=x>z", gates: isUnknown, says: "the change removes Widget shop/w",
 		},
 		"values that only it reads": {
-			needs: "helm", base: asksForWidgets("widget: 1"), head: files{"cart/values.yaml": "widget: 2"}, gates: "unknown change", says: "creates or updates Widget",
+			needs: "helm", base: asksForWidgets("widget: 1"), head: files{"cart/values.yaml": "widget: 2"}, gates: "unknown change", says: "updates Widget",
+		},
+		"a random value does not hide it": {
+			needs: "helm", base: asksForWidgets("widget: 1").with(files{"cart/templates/random.yaml": resource("Widget", "random", "spec: {a: a{{ randAlpha 9 }} }")}),
+			head: files{"cart/values.yaml": ""}, gates: isUnknown, says: "removes Widget shop/w",
+		},
+		"an API that the values name": {
+			needs: "helm", base: cart.with(chart("cart", "{{ if and .Values.data (.Capabilities.APIVersions.Has .Values.api) }}\n"+claim("a")+"{{ end }}", "{data: true, api: example.com/v1}")),
+			head: files{"cart/values.yaml": "api: example.com/v1"}, gates: isUnknown, says: "removes PersistentVolumeClaim",
+		},
+		"a chart that fails with those APIs": {
+			needs: "helm", base: asksForWidgets("a: x").with(files{"cart/templates/fail.yaml": `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}{{ fail "no" }}{{ end }}`}),
+			head: files{"cart/values.yaml": "a: z"}, want: "plain:update data.a=x>z", gates: isUnknown,
 		},
 		"values that it does not read": {
 			needs: "helm", base: asksForWidgets("{a: x, widget: 1}"), head: files{"cart/values.yaml": "{a: z, widget: 1}"}, want: "plain:update data.a=x>z", gates: "change",
@@ -340,6 +376,11 @@ func TestNoFormatShowsASecretAndOnlyJSONShowsACredential(t *testing.T) {
 			return inFolder(resource("Secret", "a", "data: {"+w[len(w)-1:]+"k: "+base64.StdEncoding.EncodeToString([]byte(w))+"}"))
 		}, true},
 		"the parameter that a Secret is made from": {func(w string) files { return withValues("{parameters: [{name: word, value: " + w + "}]}") }, true},
+		"that of a Secret which only some clusters get": {func(w string) files {
+			all := withValues("{parameters: [{name: word, value: " + w + "}]}")
+			all["cart/templates/all.yaml"] = `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n" + all["cart/templates/all.yaml"] + "{{ end }}"
+			return all
+		}, true},
 		"a Secret among the values": {func(w string) files {
 			return withValues("{valuesObject: {extra: [{kind: Secret, stringData: {a: " + w + "}}]}}")
 		}, true},
@@ -391,9 +432,19 @@ func TestARootMayDeployItselfFromATag(t *testing.T) {
 	root := setOf("root", "sets", append(withSettings("targetRevision: v1"), "apps/{{app}}", "{{app}}")...)
 	r := newRepository(t, services.with(files{"sets/kustomization.yaml": "resources: [root.yaml, shop.yaml]", "sets/root.yaml": root, "sets/shop.yaml": setOf("shop", "cart till")}))
 	r.git("tag", "v1")
-	r.write(files{"sets/shop.yaml": setOf("shop", "cart")})
-	if report := r.diff(project.Config{}, "HEAD", ""); outline(report) != "delete shop/till workloads" || report.Failed() {
-		t.Error(written(t, report.WriteText))
+	for _, step := range []struct {
+		edit files
+		want string
+	}{
+		{files{"sets/shop.yaml": setOf("shop", "cart")}, ""},
+		{files{"apps/till/claim.yaml": claim("other")}, "till-data:deleted; other:create"},
+		{files{"sets/root.yaml": strings.Replace(root, "Revision: v1", "Revision: v2", 1)}, "other:deleted; shop:update spec.generators[0].list.elements=[map[app:cart] map[app:till]]>[map[app:cart]]"},
+	} {
+		r.git("tag", "-f", "v2")
+		r.commit(step.edit)
+		if report := r.diff(project.Config{}, "HEAD~", ""); fates(report) != step.want || report.Failed() {
+			t.Errorf("got %s, want %s\n%s", fates(report), step.want, written(t, report.WriteText))
+		}
 	}
 }
 

@@ -40,7 +40,11 @@ func render(ctx context.Context, deployments []*deployment, progress func(done, 
 	})
 	scopes := inventory.ScopesOf(nodes)
 	for _, d := range deployments {
-		for _, other := range []*source.Result{d.beforeAgain, d.afterAgain, d.beforeWithAPIs, d.afterWithAPIs} {
+		others := []*source.Result{d.beforeAgain, d.afterAgain}
+		if d.withAPIs != nil {
+			others = append(others, d.withAPIs.before, d.withAPIs.after)
+		}
+		for _, other := range others {
 			if other != nil {
 				scopes.Apply(other.Resources)
 			}

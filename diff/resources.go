@@ -31,11 +31,9 @@ func (c *comparison) compareResources() {
 		if d.before != nil && d.before.rendered().Result == nil || d.after != nil && d.after.rendered().Result == nil {
 			continue // It is a gap.
 		}
-		first := len(c.report.Resources)
 		c.compareDeployment(d)
-		c.linkNewHashes(d, c.report.Resources[first:])
-		c.listWhatDependsOnAPIs(d, c.report.Resources[first:])
 	}
+	c.dropSuperseded()
 	c.markMoves()
 	c.markEmptiedNamespaces()
 }
@@ -85,10 +83,16 @@ func (c *comparison) compareDeployment(d *deployment) {
 			c.secrets = appendSecrets(c.secrets, old[id], nil)
 		}
 	}
+	first := len(c.report.Resources)
 	if len(removed) > 0 {
 		c.listRemovals(d, removed, old, len(applied) > 0)
 	}
 	c.report.Resources = append(c.report.Resources, applied...)
+
+	listed := c.report.Resources[first:]
+	d.linkNewHashes(listed, old, now)
+	c.listWhatDependsOnAPIs(d, listed)
+	c.listClustersLeftBehind(d, listed, old, now)
 }
 
 // listRemovals gives some resources of the base their fates.

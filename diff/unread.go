@@ -27,12 +27,16 @@ func (c *comparison) explainEmptyPlan(ctx context.Context, clone gitrepo.Clone, 
 	if err != nil {
 		return err
 	}
-	isRead := c.filesRead()
+	isRead, hasNone := c.filesRead(), isEmpty(base, head)
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return isRead[name] || !mayBeRendered(name) || head.project.HoldsClusters(filepath.Join(clone.Dir, name))
+		isOfNoConcern := notForClusters.MatchString(name) || !hasNone && !outline.IsManifestName(name) && !toolFile.MatchString(path.Base(name))
+		return isRead[name] || isOfNoConcern || head.project.HoldsClusters(filepath.Join(clone.Dir, name))
 	})
 	edited, manifests, err := compareFiles(ctx, clone, r.Compared, names)
-	switch hasNone := isEmpty(base, head); {
+	if err != nil {
+		return err
+	}
+	switch {
 	case hasNone && len(edited) > 0:
 		for _, file := range edited {
 			r.Unknown = append(r.Unknown, Unknown{
@@ -45,7 +49,7 @@ func (c *comparison) explainEmptyPlan(ctx context.Context, clone gitrepo.Clone, 
 	case len(manifests) > 0:
 		r.Notes = append(r.Notes, "The change edits "+fewNames(manifests)+", which no Application that was found reads.")
 	}
-	return err
+	return nil
 }
 
 // filesRead has the paths of the roots and the inputs of both sides.
@@ -62,10 +66,8 @@ func (c *comparison) filesRead() map[string]bool {
 	return isRead
 }
 
-// mayBeRendered leaves out prose and programs, and the settings of tools in such places as .github.
-func mayBeRendered(name string) bool {
-	return !strings.HasPrefix(name, ".") && (outline.IsManifestName(name) || slices.Contains([]string{".jsonnet", ".libsonnet", ".tpl", ".gotmpl", ".cue"}, path.Ext(name)))
-}
+// notForClusters matches prose and pictures, and the settings of Git hosts, of appset and of other tools.
+var notForClusters = regexp.MustCompile(`(?i)\.(md|txt|rst|adoc|png|jpe?g|gif|svg)$|(^|/)(README|LICENSE|CODEOWNERS)$|^\.[^/]*$|^\.(git\w+|appset)/`)
 
 // compareFiles returns those of some files that differ, and those of them that are plainly meant for a cluster.
 func compareFiles(ctx context.Context, clone gitrepo.Clone, commits Compared, names []string) (edited, manifests []string, _ error) {

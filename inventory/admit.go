@@ -53,7 +53,7 @@ func (n *Node) deploysAs(other *Node) bool {
 }
 
 // isPinnedCopyOf reports whether a node is a root's own set or Application, as another revision has
-// it. A root that deploys itself from a tag gives such a copy, and the files at hand count for both.
+// it. A root that deploys itself from a tag gives such a copy, whose own pin would lead ever further back.
 func (n *Node) isPinnedCopyOf(own *Node) bool {
 	root := own.Parent
 	if root.Kind != KindRoot || n.File != own.File || n.IsGenerated() {

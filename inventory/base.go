@@ -2,7 +2,20 @@ package inventory
 
 import "slices"
 
-// This file keeps what a parent has dropped from passing for a root.
+// This file lets the base of a comparison settle what is a root in its head.
+
+// hasRoot reports whether an inventory has a root of the same file as another.
+func (inv *Inventory) hasRoot(root *Root) bool { return inv.rootFiles[root.fileKey()] }
+
+// keepRootOfBase is for a manifest that was applied by hand. An edit of the kustomization
+// beside it may make it look dropped, but deletes nothing.
+func (b *builder) keepRootOfBase(c *candidate) {
+	if c.IsUnlisted && b.Base != nil && b.Base().hasRoot(c.Root) {
+		listed := *c.Root
+		listed.IsUnlisted = false
+		c.Root = &listed
+	}
+}
 
 // isUnread reports whether a root, or one of its own sets and Applications, has a gap.
 func (c *candidate) isUnread() bool {
@@ -16,7 +29,7 @@ func (b *builder) dropWhatWasDeployed(c *candidate) {
 		return
 	}
 	base, n := b.Base(), c.node
-	if c.isUnread() && slices.ContainsFunc(base.Roots, func(old *Node) bool { return old.Root != nil && old.Root.fileKey() == c.fileKey() }) {
+	if c.isUnread() && base.hasRoot(c.Root) {
 		return // It may still deploy itself.
 	}
 	if c.isTaken(base.used[c.fileKey()]) {

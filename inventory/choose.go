@@ -45,17 +45,7 @@ func (b *builder) chooseRoots(ctx context.Context) *Inventory {
 		}
 		first := slices.MinFunc(pending, func(a, b *candidate) int { return a.rank - b.rank }).rank
 		pending = outermost(ctx, slices.DeleteFunc(pending, func(c *candidate) bool { return c.rank != first }))
-		nodes := make([]*Node, len(pending))
-		for i, c := range pending {
-			c.node = &Node{Kind: KindRoot, Root: c.Root, Installation: b.installation(c.Settings, c.Settings.Name), Place: Place{File: c.File}}
-			nodes[i] = c.node
-		}
-		parallel.Each(nodes, func(_ int, n *Node) {
-			if ctx.Err() == nil {
-				b.openRoot(ctx, n)
-			}
-		})
-		b.grow(ctx, nodes)
+		b.growRoots(ctx, pending)
 		for _, c := range pending {
 			c.survey()
 			b.dropWhatWasDeployed(c)
@@ -64,7 +54,7 @@ func (b *builder) chooseRoots(ctx context.Context) *Inventory {
 		claims = newClaims(kept)
 	}
 
-	inv := &Inventory{used: map[fileKey]usage{}}
+	inv := &Inventory{rootFiles: map[fileKey]bool{}, used: map[fileKey]usage{}}
 	for _, c := range candidates {
 		switch n := c.node; {
 		case n == nil || b.Installation != "" && c.Settings.Name != b.Installation:
@@ -72,12 +62,48 @@ func (b *builder) chooseRoots(ctx context.Context) *Inventory {
 			inv.NotDeployed = append(inv.NotDeployed, c.File)
 		case claims.isOf[c] && (len(n.Children)+len(n.objects)+len(n.Diagnostics) > 0 || n.Gap != nil || !c.IsFound):
 			inv.Roots = append(inv.Roots, n)
+			inv.rootFiles[c.fileKey()] = true
 			for key, use := range c.used {
 				inv.used[key] = max(inv.used[key], use)
 			}
 		}
 	}
 	return inv
+}
+
+// growRoots gives each of some candidates its tree.
+func (b *builder) growRoots(ctx context.Context, candidates []*candidate) {
+	nodes := make([]*Node, len(candidates))
+	parallel.Each(candidates, func(i int, c *candidate) {
+		b.keepRootOfBase(c)
+		nodes[i] = b.openRoot(ctx, c.Root)
+	})
+	b.grow(ctx, nodes)
+	for i, c := range candidates {
+		c.node = nodes[i]
+		if isRedeployed := c.node.redeployed(); len(isRedeployed) > 0 {
+			c.node = b.openRoot(ctx, c.Root)
+			c.node.Children = slices.DeleteFunc(c.node.Children, func(n *Node) bool { return isRedeployed[n.identity()] })
+			b.grow(ctx, []*Node{c.node})
+		}
+	}
+}
+
+// redeployed has those of a root's sets and Applications that another of them deploys from the
+// same file. They were applied by hand only once, and Argo CD now has what that parent gives.
+func (n *Node) redeployed() map[identity]bool {
+	isRedeployed := map[identity]bool{}
+	for _, parent := range n.Children {
+		if isRedeployed[parent.identity()] {
+			continue
+		}
+		for below := range parent.All() {
+			if own := below.Repeats; own != nil && own.Parent == n && own.File == below.File && own.identity() != parent.identity() {
+				isRedeployed[own.identity()] = true
+			}
+		}
+	}
+	return isRedeployed
 }
 
 // outermost leaves out the overlays that the search found and that another of them builds

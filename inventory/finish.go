@@ -136,7 +136,7 @@ func (f *finisher) claimSetName(n *Node) {
 	case first == nil:
 		f.sets[n.identity()] = n
 	case slices.Contains(n.ancestors(), first):
-	case first.Position() == n.Position() && first.deploysAs(n), n.isPinnedCopyOf(first):
+	case first.Position() == n.Position() && first.deploysAs(n):
 		n.Repeats, n.Children, n.Diagnostics, n.Gap = first, nil, nil, nil
 	default:
 		n.Repeats = nil

@@ -13,10 +13,13 @@ func (inv *Inventory) Follow(ctx context.Context, old *Node) *Node {
 	if b == nil || len(b.Settings) == 0 {
 		return nil
 	}
-	settings := b.Settings[max(0, slices.IndexFunc(b.Settings, func(s *Settings) bool { return s.Name == old.Installation.Settings.Name }))]
+	settings := b.Settings[0] // It stands in for an installation that has been renamed.
+	if i := slices.IndexFunc(b.Settings, func(s *Settings) bool { return s.Name == old.Installation.Settings.Name }); i >= 0 {
+		settings = b.Settings[i]
+	}
 	in := b.installation(settings, old.Installation.Name)
 	if len(in.deployed) == 0 && len(in.dropped) > 0 { // What deployed the cluster Secrets is likely to stay as well.
-		in = &Installation{Settings: settings, Name: in.Name, deployed: old.Installation.deployed}
+		in = newInstallation(settings, in.Name, old.Installation.deployed, nil)
 	}
 	root := &Node{Kind: KindRoot, Root: &Root{Settings: settings}, Installation: in}
 	n := root.adopt(&Node{

@@ -1,18 +1,15 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/appset/appset"
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/generator"
-	"github.com/appset/appset/internal/manifest"
 	"github.com/appset/appset/internal/memo"
 	"github.com/appset/appset/internal/target"
 	"github.com/appset/appset/source"
@@ -73,9 +70,16 @@ type Installation struct {
 	// names of those that it no longer does.
 	deployed []generator.Cluster
 	dropped  []string
+	fleet    func() *fleet
 	wasAsked atomic.Bool
 	// findings serves all the sets that have not run, since many of them name the same files.
 	findings memo.Map[search, finding]
+}
+
+func newInstallation(settings *Settings, name string, deployed []generator.Cluster, dropped []string) *Installation {
+	in := &Installation{Settings: settings, Name: name}
+	in.setClusters(deployed, dropped)
+	return in
 }
 
 // IsAtLeast reports whether the installation runs a release of Argo CD, or a later one.
@@ -84,51 +88,12 @@ func (s *Settings) IsAtLeast(release string) bool {
 	return !own.Predates(release)
 }
 
-// KnownClusters returns the clusters that files list and those that the tree
-// deploys. The error says that there are neither.
-func (in *Installation) KnownClusters() ([]generator.Cluster, error) {
-	if len(in.deployed)+len(in.dropped) == 0 {
-		return in.Clusters, in.NoClusters
-	}
-	listed := slices.DeleteFunc(slices.Clone(in.Clusters), func(c generator.Cluster) bool {
-		return slices.Contains(in.dropped, c.Name) || slices.ContainsFunc(in.deployed, func(own generator.Cluster) bool { return own.Name == c.Name })
-	})
-	return append(listed, in.deployed...), nil
-}
-
-// ClusterOf returns the name of a destination's cluster, or its address if no name
-// is known. It is "" for the cluster that this Argo CD runs in.
-func (in *Installation) ClusterOf(to api.Destination) string {
-	name, server := to.Name, strings.TrimRight(to.Server, "/")
-	for _, c := range slices.Concat(in.deployed, in.Clusters) {
-		if server != "" && strings.TrimRight(c.Server, "/") == server || to.Server == "" && c.Name == to.Name {
-			name, server = c.Name, c.Server
-			break
-		}
-	}
-	if isLocalServer(server) || server == "" && name == manifest.LocalCluster || in.isReachedAs(cmp.Or(name, server)) {
-		return ""
-	}
-	return cmp.Or(name, server)
-}
-
-// isReachedAs reports whether a parent has deployed to this Argo CD through a cluster.
-// Its own Applications then mean the same cluster by that name, and not a further one.
-func (in *Installation) isReachedAs(cluster string) bool {
-	return in.Name != in.Settings.Name && strings.HasSuffix("/"+in.Name, "/"+cluster)
-}
-
-func isLocalServer(server string) bool {
-	rest, found := strings.CutPrefix(server, manifest.LocalServer)
-	return found && slices.Contains([]string{"", "/", ":443", ".cluster.local", ".cluster.local:443"}, rest)
-}
-
 // installation returns the one with a name, which is made on first use.
 func (b *builder) installation(settings *Settings, name string) *Installation {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.installations[name] == nil {
-		b.installations[name] = &Installation{Settings: settings, Name: name, deployed: b.clusters[name], dropped: b.droppedClusters[name]}
+		b.installations[name] = newInstallation(settings, name, b.clusters[name], b.droppedClusters[name])
 	}
 	return b.installations[name]
 }

@@ -21,6 +21,7 @@ type Inventory struct {
 	// NotDeployed names the manifests that lie beside a kustomization which does not list them.
 	NotDeployed []string
 
+	rootFiles map[fileKey]bool
 	// used has the files that the tree deploys or builds from.
 	used map[fileKey]usage
 	// clusters has those whose Secrets the tree deploys, by installation.
@@ -178,7 +179,7 @@ func Of(manifests ...Manifest) *Inventory {
 	inv, installations := &Inventory{}, map[string]*Installation{}
 	for _, m := range manifests {
 		if installations[m.Installation] == nil {
-			installations[m.Installation] = &Installation{Settings: &Settings{Name: m.Installation}, Name: m.Installation}
+			installations[m.Installation] = newInstallation(&Settings{Name: m.Installation}, m.Installation, nil, nil)
 		}
 		place := Place{File: m.File}
 		root := &Node{Kind: KindRoot, Installation: installations[m.Installation], Place: place}

@@ -47,6 +47,7 @@ func (in *Installation) addRepository(fields map[string]any) {
 // clusters. A Secret that only lies in a file may be an example, and is not the fleet.
 func (b *builder) collectObjects(inv *Inventory) {
 	inv.clusters = clustersByInstallation{}
+	isKnown := map[[2]string]bool{}
 	for n := range inv.All() {
 		for _, o := range n.objects {
 			switch in := o.installation; {
@@ -60,8 +61,8 @@ func (b *builder) collectObjects(inv *Inventory) {
 				text, _ := json.Marshal(o.Fields)                 // It has come from YAML.
 				clusters, _ := appset.ParseClusters(o.File, text) // Argo CD passes over one that it cannot read.
 				for _, c := range clusters {
-					isKnown := slices.ContainsFunc(inv.clusters[in.Name], func(known generator.Cluster) bool { return known.SecretName == c.SecretName })
-					if c.Server != "" && !isKnown {
+					if secret := [2]string{in.Name, c.SecretName}; c.Server != "" && !isKnown[secret] {
+						isKnown[secret] = true
 						inv.clusters[in.Name] = append(inv.clusters[in.Name], c)
 					}
 				}
@@ -78,8 +79,9 @@ func (b *builder) droppedSinceBase(inv *Inventory) map[string][]string {
 		return dropped
 	}
 	for name, clusters := range b.Base().clusters {
+		kept := newFleet(nil, inv.clusters[name], nil)
 		for _, c := range clusters {
-			if !slices.ContainsFunc(inv.clusters[name], func(kept generator.Cluster) bool { return kept.Name == c.Name }) {
+			if !kept.isKnown[c.Name] {
 				dropped[name] = append(dropped[name], c.Name)
 			}
 		}
@@ -97,7 +99,7 @@ func (b *builder) hasUsed(clusters clustersByInstallation, dropped map[string][]
 		if in.wasAsked.Load() || len(b.installations) > len(b.settings) {
 			return false
 		}
-		in.deployed, in.dropped = clusters[name], dropped[name]
+		in.setClusters(clusters[name], dropped[name])
 	}
 	return true
 }

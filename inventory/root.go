@@ -79,12 +79,13 @@ func (r *Root) rank() int {
 }
 
 // openRoot reads a manifest, or builds an overlay or a chart.
-func (b *builder) openRoot(ctx context.Context, n *Node) {
-	root := n.Root
+func (b *builder) openRoot(ctx context.Context, root *Root) *Node {
+	n := &Node{Kind: KindRoot, Root: root, Installation: b.installation(root.Settings, root.Settings.Name), Place: Place{File: root.File}}
 	if root.Source != nil {
 		n.Source = root.File
 	}
 	switch {
+	case ctx.Err() != nil:
 	case root.Err != nil && n.skip(func() string { return root.Inputs }):
 	case root.Err != nil && root.IsFound && diag.All(root.Err)[0].Severity == diag.Notice:
 		d := *diag.All(root.Err)[0]
@@ -98,6 +99,7 @@ func (b *builder) openRoot(ctx context.Context, n *Node) {
 		// A file in another language may parse as YAML that has no set, and would then pass for empty.
 		b.readManifest(n, n.Installation, document{Place: n.Place, content: root.Content, namespace: root.Settings.Namespace, isNamed: !root.IsFound})
 	}
+	return n
 }
 
 // buildRoot builds an overlay or a chart. Only its sets and Applications count, since

@@ -100,6 +100,10 @@ func TestOverlaysAndCharts(t *testing.T) {
 		name:  "unless it has been commented out",
 		files: files{"web/kustomization.yaml": "resources:\n- settings.yaml\n# - app.yaml", "web/app.yaml": application("other", "other")},
 	}, {
+		name:  "which takes its whole name",
+		files: files{"web/kustomization.yaml": "resources:\n- settings.yaml\n# - webapp.yaml\n# See app.yaml.", "web/app.yaml": application("other", "other"), "other/README": ""},
+		want:  "web/app.yaml(other)",
+	}, {
 		name: "an Application beside an overlay of others", needs: "kustomize",
 		files: files{"apps/kustomization.yaml": "resources: [a.yaml]", "apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "web")},
 		want:  "apps(a)",

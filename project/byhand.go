@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"context"
 	"path"
 	"regexp"
@@ -16,28 +15,51 @@ import (
 )
 
 // isAppliedByHand is for a manifest beside a kustomization. If that does not list it, it has
-// usually been taken out. But it is a root in these cases:
-//
-//  1. It has an Application that leads back to the folder.
-//  2. It has plain Applications, and the kustomization builds only other kinds.
-//  3. It has a set, and the kustomization installs Argo CD and builds no set or Application.
-//
-// The last two do not hold if the kustomization still has the file's name, as in a comment.
+// usually been taken out. But some roots must lie there, and others are plainly no part of the overlay.
 func (s *search) isAppliedByHand(ctx context.Context, file string, content []byte) bool {
 	dir := path.Dir(file)
-	if s.leadsBack(ctx, content, dir) {
+	overlay, _ := s.overlays.Get(dir, func() (overlayFacts, error) { return factsOf(s.prepareFolder(ctx, dir)), nil })
+	switch {
+	case s.leadsBack(ctx, content, dir):
 		return true
-	}
-	build := s.prepareFolder(ctx, dir)
-	hasInput := func(test func(source.Input) bool) bool { return slices.ContainsFunc(build.Inputs, test) }
-	if len(build.Inputs)+len(build.LeftOut) <= 1 || hasInput(hasSetOrApplication) || bytes.Contains(build.Inputs[0].Content(), []byte(path.Base(file))) {
+	case !overlay.buildsOnlyWorkloads || overlay.isCommentedOut[path.Base(file)]:
 		return false
+	case outline.DeclaresSet(outline.Text(content)):
+		return overlay.installsArgoCD
 	}
-	return !outline.DeclaresSet(outline.Text(content)) || hasInput(func(in source.Input) bool { return argoCDInstallation.Match(in.Content()) })
+	return true
 }
 
-// argoCDInstallation matches Argo CD's repository, its chart and its own manifests.
-var argoCDInstallation = regexp.MustCompile(`\bargo-cd\b|argocd-repo-server`)
+// overlayFacts are what an overlay's inputs show of the manifests that belong in it.
+type overlayFacts struct {
+	// buildsOnlyWorkloads is true if it builds something, and no set or Application.
+	buildsOnlyWorkloads bool
+	installsArgoCD      bool
+	isCommentedOut      map[string]bool // by the name of a file
+}
+
+var (
+	// argoCDInstallation matches Argo CD's repository, its chart and its own manifests.
+	argoCDInstallation = regexp.MustCompile(`\bargo-cd\b|argocd-repo-server`)
+	commentedOutItem   = regexp.MustCompile(`(?m)^[ \t]*#[# \t]*-[ \t]*["']?(?:\./)?([^\s"']+)`)
+)
+
+func factsOf(overlay *source.Build) overlayFacts {
+	facts := overlayFacts{isCommentedOut: map[string]bool{}}
+	buildsSomething := len(overlay.LeftOut) > 0
+	for _, in := range overlay.Inputs {
+		facts.installsArgoCD = facts.installsArgoCD || argoCDInstallation.Match(in.Content())
+		if in.Role != source.Settings {
+			buildsSomething = true
+			continue
+		}
+		for _, item := range commentedOutItem.FindAllStringSubmatch(outline.Text(in.Content()), -1) {
+			facts.isCommentedOut[item[1]] = true
+		}
+	}
+	facts.buildsOnlyWorkloads = buildsSomething && !slices.ContainsFunc(overlay.Inputs, hasSetOrApplication)
+	return facts
+}
 
 func hasSetOrApplication(in source.Input) bool {
 	return outline.MayConfigureArgoCD(in.Content()) && slices.ContainsFunc(outline.Of(outline.Text(in.Content())), func(r outline.Resource) bool {

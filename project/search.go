@@ -32,7 +32,10 @@ type search struct {
 
 	roots  []*inventory.Root
 	absent *diag.Diagnostic
-	builds memo.Map[string, *source.Build] // by folder
+
+	// These are by folder.
+	builds   memo.Map[string, *source.Build]
+	overlays memo.Map[string, overlayFacts]
 }
 
 // A candidate is a file that may be a manifest, or a part of an overlay or a chart.

@@ -9,12 +9,11 @@ import (
 	"github.com/appset/appset/internal/repofs"
 )
 
-// mentions says which of Argo CD's own objects a text may give, and which APIs it may ask for.
+// mentions says which of Argo CD's own objects a text may give.
 type mentions struct {
 	anyObject, set bool
 	// readsFiles is true for a template that may print another file of its chart.
 	readsFiles bool
-	apis       []string
 }
 
 // MayConfigureArgoCD reports whether the resources may include an ApplicationSet, an
@@ -26,17 +25,6 @@ func (b *Build) MayConfigureArgoCD() bool { return b.mentions().anyObject }
 // DeclaresSet reports whether an input or a setting plainly has an ApplicationSet,
 // also as the values of a chart that makes sets, such as argocd-apps.
 func (b *Build) DeclaresSet() bool { return b.mentions().set }
-
-// AskedAPIs returns the API versions that a chart may look for in the cluster, with repeats.
-// They are all that a template names, if it asks for any. It runs no program.
-func (b *Build) AskedAPIs() (versions []string) {
-	for _, in := range b.Inputs {
-		if in.Role == Template {
-			versions = append(versions, b.cache.mentionsIn(in.file).apis...)
-		}
-	}
-	return versions
-}
 
 func (b *Build) mentions() (all mentions) {
 	isInOtherFile := false
@@ -67,9 +55,6 @@ var (
 	apiGroup      = regexp.MustCompile(`(^|[^./])argoproj|/secret-type`)
 	setKind       = regexp.MustCompile(`(?m)(^|\\n)[ \t-]*kind: *["']?ApplicationSet\b|"kind": ?"ApplicationSet"|(^|\\n|")applicationsets"?:`)
 	hasGenerators = regexp.MustCompile(`generators"?:|toYaml|\binclude\b`)
-	// A chart may ask Helm itself, or through a helper such as Bitnami's apiVersions.has.
-	asksForAPI = regexp.MustCompile(`Capabilities\.APIVersions|\.apiVersions\.has`)
-	apiVersion = regexp.MustCompile(`([a-z][a-z0-9.-]*/v\d\w*)(/[A-Z]\w*)?`)
 )
 
 func findMentions(text string) (m mentions) {
@@ -78,10 +63,5 @@ func findMentions(text string) (m mentions) {
 	m.anyObject = namesSets || namesGroup || strings.Contains(text, "b64dec") || strings.Contains(text, "b32dec")
 	m.set = namesSets && setKind.MatchString(text) && hasGenerators.MatchString(text) && !strings.Contains(text, "openAPIV3Schema")
 	m.readsFiles = strings.Contains(text, ".Files.")
-	if strings.Contains(text, "Versions") && asksForAPI.MatchString(text) {
-		for _, match := range apiVersion.FindAllStringSubmatch(text, -1) {
-			m.apis = append(m.apis, match[:2]...) // It is the version with any kind, and without.
-		}
-	}
 	return m
 }

@@ -57,6 +57,7 @@ type Cache struct {
 	outputs         memo.Map[digest, string]
 	archives        memo.Map[digest, *archive]
 	mentions        memo.Map[digest, mentions]
+	apis            memo.Map[digest, []string]
 	folders         memo.Map[folder, *chartFolder]
 	outlines        memo.Map[digest, []outline.Resource]
 	kustomizations  memo.Map[digest, object]
