@@ -26,7 +26,8 @@ func newCharts() charts {
 	return charts{map[fileID]*umbrella{}, map[fileID][]valueKey{}, map[fileID][]action{}}
 }
 
-// A fileID tells apart the revisions of a file, each of which is read into memory once.
+// A fileID tells apart the revisions of a file. Each is read into memory once, so the
+// address of its first byte identifies it, and nothing has to be hashed.
 type fileID struct {
 	name  string
 	start *byte
@@ -66,7 +67,8 @@ func hasAnchor(node *yaml.Node) bool {
 	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
 }
 
-// An umbrella is what a chart's subcharts know and the chart itself does not.
+// An umbrella is a chart with subcharts. It records the values that only a subchart knows,
+// since those have no effect at the top of the umbrella's values.
 type umbrella struct {
 	// subchartOf has, for each such key at the top of the values, the key that it belongs under.
 	subchartOf map[string]string
@@ -98,12 +100,13 @@ func (c *charts) umbrellaOf(inputs []source.Input) *umbrella {
 }
 
 func (c *charts) readUmbrella(top source.Input, inputs []source.Input) *umbrella {
-	u := &umbrella{map[string]string{}, map[string]bool{}}
+	u := &umbrella{subchartOf: map[string]string{}, isSubchartsOwn: map[string]bool{}}
 	// These keys are Helm's own, or say which subcharts are wanted.
 	isTaken := map[string]bool{"global": true, "tags": true}
 	nameOf := map[string]string{}
 	for _, d := range parseChartFile(top).Dependencies {
-		nameOf[d.Name], isTaken[cmp.Or(d.Alias, d.Name)] = cmp.Or(d.Alias, d.Name), true
+		nameOf[d.Name] = cmp.Or(d.Alias, d.Name)
+		isTaken[nameOf[d.Name]] = true
 		for condition := range strings.SplitSeq(d.Condition, ",") {
 			key, _, _ := strings.Cut(strings.TrimSpace(condition), ".")
 			isTaken[key] = true
@@ -121,7 +124,8 @@ func (c *charts) readUmbrella(top source.Input, inputs []source.Input) *umbrella
 			missing--
 			subcharts[defaults] = name
 		} else if path.Dir(path.Dir(in.File)) == path.Join(path.Dir(top.File), "charts") {
-			subcharts[defaults], isTaken[chart.Name] = chart.Name, true
+			subcharts[defaults] = chart.Name
+			isTaken[chart.Name] = true
 		}
 	}
 	if len(subcharts) == 0 {
@@ -156,7 +160,8 @@ func keysRead(dir string, inputs []source.Input, lacksSubcharts bool) (keys map[
 		if isOwn(in) || calls && (in.Role == source.Values || bytes.Contains(in.Content(), []byte("define "))) {
 			for _, match := range valuesKey.FindAllSubmatch(in.Content(), -1) {
 				key := string(match[1]) + string(match[2])
-				keys[key], readsAll = true, readsAll || key == ""
+				keys[key] = true
+				readsAll = readsAll || key == "" // A bare .Values hands on all of them.
 			}
 		}
 	}

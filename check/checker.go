@@ -16,7 +16,7 @@ type Options struct {
 	// IsPart is true if the inventory is of only a part of its repository. A project or a
 	// cluster that it lacks may then lie elsewhere, so only a misspelt one gets a notice.
 	IsPart bool
-	// HasProjectFile is true if that says which roots reach one Argo CD.
+	// HasProjectFile is true if a project file says which roots reach one Argo CD.
 	HasProjectFile bool
 	// Resources adds the checks of resources, for the Applications that have been rendered.
 	Resources bool

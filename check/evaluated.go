@@ -81,7 +81,7 @@ func printsUnknownField(pipe *parse.PipeNode) (isUnknown bool) {
 				if slices.Contains(helmObjects, field.Ident[0]) {
 					return false
 				}
-				// A capital is a slip for one of Helm's objects, and no parameter of a generator.
+				// A name with a capital is a typo for one of Helm's objects, and no parameter of a generator.
 				isUnknown = isUnknown || field.Ident[0][0] >= 'a'
 			}
 		}

@@ -29,6 +29,7 @@ type finding struct {
 	row          string
 }
 
+// A cause groups findings, so that one mistake in many Applications gives one notice.
 type cause struct {
 	// owner is the set or the plain Application, if the cause is confined to one.
 	owner *inventory.Node
@@ -42,19 +43,24 @@ func (c *Checker) add(n *inventory.Node, code diag.Code, format string, args ...
 	message := gitrepo.Redact(fmt.Sprintf(format, args...))
 	f := finding{code: code, message: message, cause: cause{text: message}, installation: n.Installation}
 	if n.Application != nil {
-		f.application, f.row = n.Namespace+"/"+n.Name, cmp.Or(n.Row, n.String()+" in "+n.File)
+		f.application = n.Namespace + "/" + n.Name
+		f.row = cmp.Or(n.Row, n.String()+" in "+n.File)
 	}
-	c.found, c.bytes = append(c.found, f), c.bytes+int64(findingSize+len(f.message)+len(f.application)+len(f.row))
+	c.found = append(c.found, f)
+	c.bytes += int64(findingSize + len(f.message) + len(f.application) + len(f.row))
 	return &c.found[len(c.found)-1]
 }
 
 // atField records a finding about a field of an Application. In a set, one cause is the same
 // fault of that field, whatever values the rows give it.
 func (c *Checker) atField(n *inventory.Node, code diag.Code, field, format string, args ...any) *finding {
-	f, place := c.add(n, code, format, args...), n.Place
-	f.field, f.position = field, func() diag.Position { return place.Position(fielddiff.Steps(field)...) }
+	f := c.add(n, code, format, args...)
+	f.field = field
+	place := n.Place
+	f.position = func() diag.Position { return place.Position(fielddiff.Steps(field)...) }
 	if n.IsGenerated() {
-		f.field, f.cause = "spec.template."+field, cause{n.Parent, field + format}
+		f.field = "spec.template." + field
+		f.cause = cause{owner: n.Parent, text: field + format}
 	}
 	return f
 }
@@ -62,7 +68,8 @@ func (c *Checker) atField(n *inventory.Node, code diag.Code, field, format strin
 // inFile records a finding about a file that an Application reads.
 func (c *Checker) inFile(n *inventory.Node, code diag.Code, at diag.Position, format string, args ...any) *finding {
 	f := c.add(n, code, format, args...)
-	f.position, f.cause.text = func() diag.Position { return at }, at.File+f.message
+	f.position = func() diag.Position { return at }
+	f.cause.text = at.File + f.message
 	return f
 }
 
@@ -70,7 +77,8 @@ func (c *Checker) inFile(n *inventory.Node, code diag.Code, at diag.Position, fo
 // of the Application, or of its set's others.
 func (c *Checker) inResource(n *inventory.Node, code diag.Code, r *source.Resource, field, format string, args ...any) *finding {
 	f := c.add(n, code, format, args...)
-	f.position, f.cause = func() diag.Position { return r.Position(fielddiff.Steps(field)...) }, cause{ownerOf(n), format}
+	f.position = func() diag.Position { return r.Position(fielddiff.Steps(field)...) }
+	f.cause = cause{owner: ownerOf(n), text: format}
 	return f
 }
 
@@ -118,16 +126,17 @@ func (fs Findings) Diagnostics() (all []*diag.Diagnostic) {
 	}
 	type notice struct {
 		*diag.Diagnostic
-		first *finding
+		first    *finding
+		isListed map[diag.Row]bool
 	}
-	notices, isListed := map[key]notice{}, map[*diag.Diagnostic]map[diag.Row]bool{}
+	notices := map[key]notice{}
 	for i := range fs.all {
 		f := &fs.all[i]
 		k := key{f.cause, f.code, f.installation}
 		n, isKnown := notices[k]
 		if !isKnown {
-			n = notice{f.diagnostic(), f}
-			notices[k], isListed[n.Diagnostic] = n, map[diag.Row]bool{}
+			n = notice{Diagnostic: f.diagnostic(), first: f, isListed: map[diag.Row]bool{}}
+			notices[k] = n
 			if f.installation.Policy.Apply(n.Diagnostic) {
 				all = append(all, n.Diagnostic)
 			}
@@ -139,8 +148,9 @@ func (fs Findings) Diagnostics() (all []*diag.Diagnostic) {
 				row.Message += "; " + f.hint
 			}
 		}
-		if row.Source != "" && !isListed[n.Diagnostic][row] {
-			n.Rows, isListed[n.Diagnostic][row] = append(n.Rows, row), true
+		if row.Source != "" && !n.isListed[row] {
+			n.isListed[row] = true
+			n.Rows = append(n.Rows, row)
 		}
 	}
 	return all

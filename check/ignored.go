@@ -53,16 +53,20 @@ func (c *Checker) checkIgnoredSettings(n *inventory.Node) {
 		if s.Directory == nil {
 			continue
 		}
-		for _, pattern := range [][2]string{{"include", s.Directory.Include}, {"exclude", s.Directory.Exclude}} {
-			switch at := field + ".directory." + pattern[0]; {
-			case strings.Contains(pattern[1], "\n"):
-				c.atField(n, diag.SpaceInPattern, at, "%s is one pattern, and matches no file because of its line break", data.Describe(pattern[1])).
-					hint = "write it on one line, as in '{a.yaml,b.yaml}'"
-			case spaceInAlternatives.MatchString(pattern[1]):
-				c.atField(n, diag.SpaceInPattern, at, "in %s, what follows a comma matches only names that start with a space", data.Describe(pattern[1])).
-					hint = "remove the space"
-			}
-		}
+		c.checkPattern(n, field+".directory.include", s.Directory.Include)
+		c.checkPattern(n, field+".directory.exclude", s.Directory.Exclude)
+	}
+}
+
+// checkPattern finds white space that keeps a directory's pattern from matching what was meant.
+func (c *Checker) checkPattern(n *inventory.Node, field, pattern string) {
+	switch {
+	case strings.Contains(pattern, "\n"):
+		c.atField(n, diag.SpaceInPattern, field, "%s is one pattern, and matches no file because of its line break", data.Describe(pattern)).
+			hint = "write it on one line, as in '{a.yaml,b.yaml}'"
+	case spaceInAlternatives.MatchString(pattern):
+		c.atField(n, diag.SpaceInPattern, field, "in %s, what follows a comma matches only names that start with a space", data.Describe(pattern)).
+			hint = "remove the space"
 	}
 }
 

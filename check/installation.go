@@ -26,7 +26,7 @@ type installation struct {
 	// usesOwnProjects is true once an Application has named one of them. Until then, they may be
 	// those of another Argo CD.
 	usesOwnProjects bool
-	// hasGlobalProjects is true if they have been read from argocd-cm.
+	// hasGlobalProjects is true if argocd-cm has been read, and lists global projects.
 	hasGlobalProjects bool
 
 	byName, byServer map[string]generator.Cluster
@@ -57,8 +57,8 @@ func (c *Checker) installationOf(n *inventory.Node) *installation {
 	return in
 }
 
-// readClusters finds none among samples, nor for an Argo CD in another cluster that has only
-// borrowed its parent's settings.
+// readClusters records the installation's clusters, unless they prove nothing. That is so for
+// samples, and for an Argo CD in another cluster that has only borrowed its parent's settings.
 func (in *installation) readClusters(from *inventory.Installation) {
 	clusters, err := from.KnownClusters()
 	if err != nil || len(from.InventedClusters) > 0 || from.Name != from.Settings.Name {
@@ -67,8 +67,10 @@ func (in *installation) readClusters(from *inventory.Installation) {
 	in.hasClusterFile = from.NoClusters == nil
 	for _, cluster := range clusters {
 		cluster.Server = strings.TrimRight(cluster.Server, "/")
-		in.byName[cluster.Name], in.byServer[cluster.Server] = cluster, cluster
-		in.names, in.servers = append(in.names, cluster.Name), append(in.servers, cluster.Server)
+		in.byName[cluster.Name] = cluster
+		in.byServer[cluster.Server] = cluster
+		in.names = append(in.names, cluster.Name)
+		in.servers = append(in.servers, cluster.Server)
 	}
 }
 
@@ -86,7 +88,8 @@ func (in *installation) resolve(to api.Destination) (_ appproject.Destination, i
 	case to.Name == manifest.LocalCluster:
 		resolved.Server, isKnown = manifest.LocalServer, true
 	case resolved.Server == manifest.LocalServer:
-		if isKnown = true; in.hasClusterFile { // Otherwise a Secret may give it another name.
+		isKnown = true
+		if in.hasClusterFile { // Otherwise a Secret may give it another name.
 			resolved.Name = manifest.LocalCluster
 		}
 	}
@@ -97,7 +100,8 @@ func (in *installation) readProjects(from *inventory.Installation) {
 	for _, object := range from.Projects {
 		written := unstructured.Unstructured{Object: object.Fields}
 		p := &project{Object: object, namespace: written.GetNamespace(), labels: written.GetLabels(), rules: rulesOf(object), cures: map[string]string{}}
-		if repos := from.ProjectRepos[object.Name]; p.rules != nil { // A repository that is scoped to a project is among its sourceRepos.
+		if p.rules != nil { // A repository that is scoped to a project is among its sourceRepos.
+			repos := from.ProjectRepos[object.Name]
 			p.rules.SourceRepos = append(p.rules.SourceRepos, repos...)
 			if slices.ContainsFunc(repos, hasPlaceholder) {
 				p.rules.SourceRepos = []string{"*"}
@@ -121,7 +125,7 @@ func (in *installation) readProjects(from *inventory.Installation) {
 		if kubeyaml.Unmarshal([]byte(setting), &globals) == nil {
 			for _, global := range globals {
 				in.hasGlobalProjects = true
-				in.handDown(global)
+				in.applyGlobalProject(global)
 			}
 		}
 	}
@@ -131,21 +135,26 @@ func (in *installation) readProjects(from *inventory.Installation) {
 func rulesOf(object *inventory.Object) *appproject.Rules {
 	text, _ := json.Marshal(object.Fields["spec"]) // It has come from YAML.
 	var rules *appproject.Rules
-	if json.Unmarshal(text, &rules) != nil || rules == nil || rules.SourceRepos == nil && rules.Destinations == nil || slices.ContainsFunc(rules.SourceRepos, hasPlaceholder) ||
-		slices.ContainsFunc(rules.Destinations, func(d appproject.Destination) bool { return hasPlaceholder(d.Name + d.Server + d.Namespace) }) {
+	if json.Unmarshal(text, &rules) != nil || rules == nil {
+		return nil
+	}
+	isPartial := rules.SourceRepos == nil && rules.Destinations == nil
+	isTemplate := slices.ContainsFunc(rules.SourceRepos, hasPlaceholder) ||
+		slices.ContainsFunc(rules.Destinations, func(d appproject.Destination) bool { return hasPlaceholder(d.Name + d.Server + d.Namespace) })
+	if isPartial || isTemplate {
 		return nil
 	}
 	return rules
 }
 
-// A globalProject is an entry of that setting of argocd-cm.
+// A globalProject is an entry of the setting globalProjects in argocd-cm.
 type globalProject struct {
 	ProjectName   string               `json:"projectName"`
 	LabelSelector metav1.LabelSelector `json:"labelSelector"`
 }
 
-// handDown gives a global project's rules to the projects that it selects.
-func (in *installation) handDown(global globalProject) {
+// applyGlobalProject gives a global project's rules to the projects that it selects.
+func (in *installation) applyGlobalProject(global globalProject) {
 	selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
 	if err != nil {
 		return

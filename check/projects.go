@@ -4,37 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/appproject"
 	"github.com/appset/appset/internal/data"
-	"github.com/appset/appset/internal/manifest"
 	"github.com/appset/appset/internal/mistakes"
 	"github.com/appset/appset/internal/suggest"
 	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/source"
 )
 
-// checkCluster finds a destination that is none of the known clusters.
-func (c *Checker) checkCluster(n *inventory.Node) {
-	in, to := c.installationOf(n), n.Application.Spec.Destination
-	if _, isKnown := in.resolve(to); isKnown || len(in.names) == 0 || (to.Name == "") == (to.Server == "") || hasPlaceholder(to.Name+to.Server) {
-		return
-	}
-	key, written, known, local := "name", to.Name, in.names, manifest.LocalCluster
-	if to.Server != "" {
-		key, written, known, local = "server", to.Server, in.servers, manifest.LocalServer
-		if !strings.ContainsAny(written, ".:") { // The engine says that it is no address.
-			return
-		}
-	}
-	f := c.atField(n, diag.UnknownCluster, "spec.destination."+key, "no known cluster has the %s %s", key, data.Describe(written))
-	suggestAmong(f, written, append(slices.Clip(known), local), "register the cluster, and add it to the file of clusters",
-		func(u *unseen) bool { return !in.hasClusterFile && (c.options.IsPart || u.objects) })
-}
-
-// suggestAmong completes a finding about a name that is not known. Unless the name is a slip, the
+// suggestAmong completes a finding about a name that is not known. Unless the name is a typo, the
 // finding holds only if there can be no more than the known ones.
 func suggestAmong(f *finding, name string, known []string, cure string, mayBeMore func(*unseen) bool) {
 	f.cause = cause{text: f.message}
@@ -42,7 +22,8 @@ func suggestAmong(f *finding, name string, known []string, cure string, mayBeMor
 		f.hint = fmt.Sprintf("did you mean %q?", meant)
 		return
 	}
-	f.hint, f.unless = cmp.Or(suggest.Hint(name, known), cure), mayBeMore
+	f.hint = cmp.Or(suggest.Hint(name, known), cure)
+	f.unless = mayBeMore
 }
 
 // checkProject finds a project that does not exist, and what it does not permit of an Application's spec.
@@ -59,7 +40,8 @@ func (c *Checker) checkProject(n *inventory.Node) {
 		return
 	}
 	refuse := func(field, rule, what string) {
-		c.completeRefusal(c.atField(n, diag.NotPermitted, field, refusal, name, projects[0].File, what, rule), n, projects[0], rule)
+		f := c.atField(n, diag.NotPermitted, field, refusal, name, projects[0].File, what, rule)
+		c.completeRefusal(f, n, projects[0], rule)
 	}
 	if allRefuse(projects, func(p *project) bool {
 		return p.namespace != "" && n.Namespace != "" && p.namespace != n.Namespace && !p.rules.PermitsApplicationsIn(n.Namespace)
@@ -85,7 +67,8 @@ func (c *Checker) checkProject(n *inventory.Node) {
 
 const refusal = "the project %s in %s does not permit %s, by its %s"
 
-// completeRefusal makes one cause of all that one rule of a project refuses.
+// completeRefusal gives a finding its hint, and groups it with all else that the same rule of the
+// project refuses. It is withdrawn if a global project that has not been read may permit it.
 func (c *Checker) completeRefusal(f *finding, n *inventory.Node, p *project, rule string) {
 	f.cause = cause{text: p.Name + " " + rule}
 	if p.cures[rule] == "" {
@@ -119,7 +102,7 @@ func allRefuse(projects []*project, refuses func(*project) bool) bool {
 // refusesNamespace reports whether an Application may not deploy to a namespace of its cluster.
 func (in *installation) refusesNamespace(projects []*project, n *inventory.Node, namespace string) bool {
 	written := n.Application.Spec.Destination
-	if (written.Name == "") == (written.Server == "") || hasPlaceholder(written.Name+written.Server+namespace) {
+	if !namesOneCluster(written) || hasPlaceholder(namespace) {
 		return false
 	}
 	written.Namespace = namespace

@@ -85,8 +85,10 @@ func (c *Checker) checkSelector(n *inventory.Node, r *source.Resource) {
 
 // checkSize finds a resource that does not fit in the annotation where a client-side apply keeps a copy of it.
 func (c *Checker) checkSize(n *inventory.Node, r *source.Resource) {
-	if r.Document != "" && len(r.Document) < apivalidation.TotalAnnotationSizeLimitB/8 || r.Manifest != nil && len(r.Manifest.Content()) < apivalidation.TotalAnnotationSizeLimitB/8 {
-		return // Escaping makes text at most six times as long.
+	// Escaping makes text at most six times as long, so a short one need not be encoded.
+	const short = apivalidation.TotalAnnotationSizeLimitB / 8
+	if r.Document != "" && len(r.Document) < short || r.Manifest != nil && len(r.Manifest.Content()) < short {
+		return
 	}
 	options := strings.Split(strings.ReplaceAll(r.GetAnnotations()["argocd.argoproj.io/sync-options"], " ", ""), ",")
 	if policy := n.Application.Spec.SyncPolicy; policy != nil {

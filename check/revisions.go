@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -35,11 +36,11 @@ func readClone(ctx context.Context, dir string) *clone {
 	return &clone{urls, names, isComplete}
 }
 
-// noName matches a commit's ID, a range of versions, and a ref that no clone fetches.
-var noName = regexp.MustCompile(`^[0-9a-fA-F]{7,}$|[*^~<>=| ]|\.[xX]$|^refs/`)
+// notBranchOrTag matches a commit's ID, a range of versions, and a ref that no clone fetches.
+var notBranchOrTag = regexp.MustCompile(`^[0-9a-fA-F]{7,}$|[*^~<>=| ]|\.[xX]$|^refs/`)
 
-// checkRevisions finds a branch or tag that this repository lacks. A clone that may be without
-// some, as one in CI is, shows that only for a name that is a slip for one that it has.
+// checkRevisions finds a branch or tag that this repository lacks. A clone in CI often has only
+// some of the branches. There, only a name that looks like a typo gets a notice.
 func (c *Checker) checkRevisions(ctx context.Context, n *inventory.Node) {
 	// A hydrator makes its branch itself.
 	if c.options.Dir == "" || n.Build == nil || n.Application.Spec.SourceHydrator != nil ||
@@ -62,10 +63,10 @@ func (c *Checker) checkRevisions(ctx context.Context, n *inventory.Node) {
 			continue
 		}
 		f := c.atField(n, diag.MissingRevision, field+".targetRevision", "the repository has no branch or tag %s, as far as this clone knows", data.Describe(name))
-		if f.hint = "push it or, if it is new, run git fetch"; meant != "" {
+		if meant != "" {
 			f.hint = fmt.Sprintf("did you mean %q?", meant)
-		} else if hint := suggest.Hint(name, c.clone.names); hint != "" {
-			f.hint = hint
+		} else {
+			f.hint = cmp.Or(suggest.Hint(name, c.clone.names), "push it or, if it is new, run git fetch")
 		}
 	}
 }
@@ -73,6 +74,6 @@ func (c *Checker) checkRevisions(ctx context.Context, n *inventory.Node) {
 // lacks reports whether a source reads this repository at a branch or tag that the clone does not have.
 func (c *clone) lacks(s *api.Source, name string) bool {
 	_, has := slices.BinarySearch(c.names, name)
-	return !has && name != "" && name != "HEAD" && s.Chart == "" && !noName.MatchString(name) && !hasPlaceholder(name) &&
+	return !has && name != "" && name != "HEAD" && s.Chart == "" && !notBranchOrTag.MatchString(name) && !hasPlaceholder(name) &&
 		slices.ContainsFunc(c.urls, func(url string) bool { return gitrepo.SameURL(url, s.RepoURL) })
 }

@@ -36,7 +36,7 @@ func buildOptionIn(text string) string {
 	return text
 }
 
-// learn looks at one more node.
+// learn looks for Argo CD's own settings in the files and values of a node.
 func (u *unseen) learn(n *inventory.Node) {
 	if n.Root != nil {
 		u.readFile(n.Root.Content)
@@ -60,12 +60,17 @@ func (u *unseen) learn(n *inventory.Node) {
 	}
 }
 
-// mayHideObjects goes by the namespace, since Argo CD reads projects and clusters only in its own.
+// mayHideObjects reports whether a node's gap may hold an AppProject or a cluster's Secret.
+// It goes by the namespace, since Argo CD reads projects and clusters only in its own.
 func mayHideObjects(n *inventory.Node) bool {
 	if n.Application == nil {
 		return n.Kind != inventory.KindApplication
 	}
-	return n.Gap.Reason != source.NotFound && (n.Application.Spec.Destination.Namespace == cmp.Or(n.Namespace, "argocd") || n.Build != nil && n.Build.MayConfigureArgoCD())
+	if n.Gap.Reason == source.NotFound { // What does not exist hides nothing.
+		return false
+	}
+	deploysToArgoCD := n.Application.Spec.Destination.Namespace == cmp.Or(n.Namespace, "argocd")
+	return deploysToArgoCD || n.Build != nil && n.Build.MayConfigureArgoCD()
 }
 
 func (u *unseen) readFile(content []byte) {
@@ -90,7 +95,7 @@ func (u *unseen) read(text []byte) {
 	if bytes.Contains(text, []byte("globalProjects")) && globalProjectsSetting.Match(text) {
 		u.globalProjects = true
 	}
-	if !bytes.Contains(text, []byte("uildOptions")) {
+	if !bytes.Contains(text, []byte("uildOptions")) { // The first letter may be of either case.
 		return
 	}
 	if u.buildOptions == nil {

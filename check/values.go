@@ -44,7 +44,8 @@ func (c *Checker) checkInlineValues(n *inventory.Node) {
 		}
 		values, below, err := inlineValues(s.Helm)
 		// The engine tells of a missing parameter, and of a map that is printed as Go's text.
-		if isSaid := n.IsGenerated() && (hasMissingParameter(s.Helm.Values) || strings.Contains(s.Helm.Values, "map[")); err != nil && !isSaid {
+		isReported := n.IsGenerated() && (hasMissingParameter(s.Helm.Values) || strings.Contains(s.Helm.Values, "map["))
+		if err != nil && !isReported {
 			c.atField(n, diag.InvalidValues, field+below, "Helm refuses these values, which are not a YAML map").
 				hint = "write lines of key: value after values: |, or use valuesObject"
 		}
@@ -68,19 +69,26 @@ func chartHasKey(n *inventory.Node, key string) bool {
 	})
 }
 
+// onlyChart returns the one Helm source of a build, or nil. A build's inputs do not say which
+// chart they are for, so with a second chart, or a kustomization that may have one, it is nil too.
+func onlyChart(sources []source.Prepared) (only *source.Prepared) {
+	for i, s := range sources {
+		switch {
+		case s.Tool == source.Kustomize, s.Tool == source.Helm && only != nil:
+			return nil
+		case s.Tool == source.Helm:
+			only = &sources[i]
+		}
+	}
+	return only
+}
+
 // checkUmbrellaValues finds values that are meant for a subchart, and that Helm does not hand to it.
 func (c *Checker) checkUmbrellaValues(n *inventory.Node) {
 	if n.Build == nil {
 		return
 	}
-	var only *source.Prepared // The inputs do not say which of several charts they are for.
-	for i, s := range n.Build.Sources {
-		if s.Tool == source.Helm && only != nil || s.Tool == source.Kustomize {
-			return
-		} else if s.Tool == source.Helm {
-			only = &n.Build.Sources[i]
-		}
-	}
+	only := onlyChart(n.Build.Sources)
 	if only == nil {
 		return
 	}

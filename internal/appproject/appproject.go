@@ -41,7 +41,8 @@ type Resource struct {
 	Name  string `json:"name"`
 }
 
-// Inherit adds the rules of a global project. It comes before any question.
+// Inherit adds the rules of a global project. It must be called before PermitsRepo, which
+// remembers its answers.
 func (r *Rules) Inherit(global *Rules) {
 	r.SourceRepos = append(r.SourceRepos, global.SourceRepos...)
 	r.Destinations = append(r.Destinations, global.Destinations...)
@@ -73,7 +74,8 @@ func (r *Rules) matches(p pattern, text string) bool {
 	return compiled != nil && compiled.Match(text)
 }
 
-// A verdict is what a pattern that may start with ! says of a text.
+// A verdict is what a pattern that may start with ! says of a text. Of several
+// verdicts, the greatest wins.
 type verdict int
 
 const (
@@ -84,7 +86,8 @@ const (
 
 func (r *Rules) judge(p pattern, text string) verdict {
 	rest, isNegated := strings.CutPrefix(p.text, "!")
-	switch matches := p.text == "*" || r.matches(pattern{rest, p.stopsAtSlash}, text); {
+	matches := p.text == "*" || r.matches(pattern{rest, p.stopsAtSlash}, text)
+	switch {
 	case matches && isNegated:
 		return denies
 	case matches || isNegated:
@@ -102,10 +105,11 @@ func (r *Rules) PermitsRepo(repoURL string) bool {
 	strongest := misses
 	for _, entry := range r.SourceRepos {
 		rest, isNegated := strings.CutPrefix(entry, "!")
-		if entry = normalize(rest); isNegated {
+		entry = normalize(rest)
+		if isNegated {
 			entry = "!" + entry
 		}
-		strongest = max(strongest, r.judge(pattern{entry, true}, normalize(repoURL)))
+		strongest = max(strongest, r.judge(pattern{text: entry, stopsAtSlash: true}, normalize(repoURL)))
 	}
 	if r.repos == nil {
 		r.repos = map[string]bool{}
@@ -120,7 +124,8 @@ var shortSSH = regexp.MustCompile(`^[^/:]*@[^@]+$`)
 // normalize spells a URL, or a pattern for one, as Argo CD compares it. That takes it through
 // net/url, which escapes braces and refuses some patterns.
 func normalize(text string) string {
-	if text = strings.ToLower(strings.TrimSpace(text)); shortSSH.MatchString(text) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if shortSSH.MatchString(text) {
 		text = "ssh://" + strings.Replace(text, ":", "/", 1)
 	}
 	parsed, err := url.Parse(strings.TrimSuffix(text, ".git"))

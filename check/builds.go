@@ -31,7 +31,7 @@ func (c *Checker) checkBuild(n *inventory.Node) {
 	}
 	c.addBuildNotices(n)
 	for _, problem := range n.Build.Problems {
-		if !problem.Reason.IsBroken() || hasMissingParameter(problem.Message) || c.isSaid(n, problem) {
+		if !problem.Reason.IsBroken() || hasMissingParameter(problem.Message) || c.isReportedElsewhere(n, problem) {
 			continue
 		}
 		code, cure := diag.BrokenSource, cmp.Or(problem.Cure, "mend it: Argo CD syncs nothing of an Application until all its sources build")
@@ -53,15 +53,20 @@ func hasMissingParameter(text string) bool {
 // enginesCodes are those of the engine's notices that also keep a source from being built.
 var enginesCodes = []diag.Code{diag.SeveralTools, diag.UndefinedRef, diag.RefToChart, diag.MisplacedRef}
 
-// isSaid reports whether a problem has a message from the engine, the inventory or the caller.
-func (c *Checker) isSaid(n *inventory.Node, problem *source.Unknown) bool {
-	if isGap := n.Gap != nil && n.Gap.Message == problem.Message; isGap && (n.Gap.HoldsSets || c.options.ReportsGap != nil && c.options.ReportsGap(n)) {
+// isReportedElsewhere reports whether a problem has a message from the engine, the inventory or the caller.
+func (c *Checker) isReportedElsewhere(n *inventory.Node, problem *source.Unknown) bool {
+	isGap := n.Gap != nil && n.Gap.Message == problem.Message
+	switch {
+	case isGap && n.Gap.HoldsSets: // The inventory reports it as passed over.
 		return true
-	}
-	if problem.Field == "" { // It has no source.
+	case isGap && c.options.ReportsGap != nil && c.options.ReportsGap(n):
 		return true
+	case problem.Field == "": // The Application has no source, which the engine reports.
+		return true
+	case problem.Position.File != "" || strings.HasSuffix(problem.Field, ".path"): // The engine reads no files.
+		return false
 	}
-	return problem.Position.File == "" && !strings.HasSuffix(problem.Field, ".path") && slices.ContainsFunc(validate(n), func(d *diag.Diagnostic) bool {
+	return slices.ContainsFunc(validate(n), func(d *diag.Diagnostic) bool {
 		return slices.Contains(enginesCodes, d.Code) && strings.HasPrefix(d.Field, problem.Field)
 	})
 }
@@ -76,7 +81,8 @@ func (c *Checker) addBuildNotices(n *inventory.Node) {
 		if d.Code == diag.BuildOption {
 			// One setting mends every kustomization that needs the option.
 			option := buildOptionIn(d.Message)
-			f.cause.text, f.unless = option, func(u *unseen) bool { return u.buildOptions[option] }
+			f.cause.text = option
+			f.unless = func(u *unseen) bool { return u.buildOptions[option] }
 		}
 	}
 }
