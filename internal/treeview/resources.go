@@ -12,10 +12,11 @@ import (
 	"github.com/appset/appset/inventory"
 )
 
-// WriteResources writes those of some Applications as "yaml", "json" or "name". Only JSON has the unknown nodes.
+// WriteResources writes the resources of some Applications as "yaml", "json" or "name".
+// Only JSON has a place for the nodes whose resources are unknown.
 func WriteResources(out *bufio.Writer, format string, applications, unknown []*inventory.Node) error {
 	if format == "json" {
-		return encode.JSON(out, map[string]any{"applications": asJSON(applications), "unknown": gapsAsJSON(unknown)})
+		return encode.JSON(out, map[string]any{"applications": applicationsAsJSON(applications), "unknown": gapsAsJSON(unknown)})
 	}
 	for _, n := range applications {
 		if n.Result == nil {
@@ -36,7 +37,7 @@ func WriteResources(out *bufio.Writer, format string, applications, unknown []*i
 	return nil
 }
 
-func asJSON(applications []*inventory.Node) []any {
+func applicationsAsJSON(applications []*inventory.Node) []any {
 	all := []any{}
 	for _, n := range applications {
 		if n.Result == nil {

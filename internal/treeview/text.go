@@ -2,7 +2,6 @@ package treeview
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -36,11 +35,6 @@ func (n *Node) label() string {
 // The number beside a child says how many more it stands for.
 func (n *Node) folded() (children []*Node, more map[*Node]int) {
 	const shortestRun, shown = 8, 3
-	isAlike := func(a, b *Node) bool {
-		noGap := &Gap{}
-		return a.File+b.File == "" && !a.isResource && len(a.Children)+len(b.Children) == 0 && cmp.Or(a.Gap, noGap).Reason == cmp.Or(b.Gap, noGap).Reason &&
-			cmp.Or(a.Gap, noGap).Cure == cmp.Or(b.Gap, noGap).Cure && (a.Gap == nil || !a.Gap.Reason.IsBroken())
-	}
 	more = map[*Node]int{}
 	for rest := n.Children; len(rest) > 0; {
 		run := 1
@@ -50,11 +44,25 @@ func (n *Node) folded() (children []*Node, more map[*Node]int) {
 		if run < shortestRun {
 			children = append(children, rest[:run]...)
 		} else {
-			children, more[rest[shown-1]] = append(children, rest[:shown]...), run-shown
+			children = append(children, rest[:shown]...)
+			more[rest[shown-1]] = run - shown
 		}
 		rest = rest[run:]
 	}
 	return children, more
+}
+
+// isAlike reports whether one Application may stand for another in a folded run. Both
+// must be generated, which is to have no file, and have nothing below them. A broken one
+// is never folded, since the reader has to see each of those.
+func isAlike(a, b *Node) bool {
+	if a.isResource || a.File != "" || b.File != "" || len(a.Children) > 0 || len(b.Children) > 0 {
+		return false
+	}
+	if a.Gap == nil || b.Gap == nil {
+		return a.Gap == b.Gap
+	}
+	return a.Gap.Reason == b.Gap.Reason && a.Gap.Cure == b.Gap.Cure && !a.Gap.Reason.IsBroken()
 }
 
 func (n *Node) moreLike(count int) string {
@@ -98,15 +106,15 @@ func (n *Node) writeBelow(out *bufio.Writer, indent string) {
 		if n.Gap.Cure != "" {
 			text += "; " + n.Gap.Cure
 		}
-		bar := map[bool]string{true: "│ ", false: "  "}[len(children) > 0]
+		bar := "  "
+		if len(children) > 0 {
+			bar = "│ "
+		}
 		fmt.Fprintln(out, indent+bar+"? "+console.Line(text))
 	}
 	for i, child := range children {
-		branch, below := "├── ", "│   "
 		isLast := i == len(children)-1
-		if isLast && more[child] == 0 {
-			branch, below = "└── ", "    "
-		}
+		branch, below := treeLines(isLast && more[child] == 0)
 		text := child.label()
 		if child.File != "" && child.Name != "" && (child.File != n.File || n.isBuilt) && !child.Repeats {
 			text += "  (" + child.File + ")"
@@ -117,59 +125,16 @@ func (n *Node) writeBelow(out *bufio.Writer, indent string) {
 		fmt.Fprintln(out, indent+branch+console.Line(text))
 		child.writeBelow(out, indent+below)
 		if count := more[child]; count > 0 {
-			fmt.Fprintln(out, indent+map[bool]string{true: "└── ", false: "├── "}[isLast]+child.moreLike(count))
+			branch, _ = treeLines(isLast)
+			fmt.Fprintln(out, indent+branch+child.moreLike(count))
 		}
 	}
 }
 
-// WriteMermaid writes the tree as a flowchart.
-func (t *Tree) WriteMermaid(out *bufio.Writer) error {
-	count := 0
-	box := func(text, class, parent string) (id string) {
-		count++
-		id = fmt.Sprint("n", count)
-		fmt.Fprintf(out, "  %s[\"%s\"]%s\n", id, asMermaidText(text), class)
-		if parent != "" {
-			fmt.Fprintf(out, "  %s --> %s\n", parent, id)
-		}
-		return id
+// treeLines returns what is drawn before a child, and before each line below it.
+func treeLines(isLast bool) (branch, below string) {
+	if isLast {
+		return "└── ", "    "
 	}
-	var write func(n *Node, parent string)
-	write = func(n *Node, parent string) {
-		id := box(n.label(), "", parent)
-		if n.Gap != nil {
-			box(strings.TrimSuffix(n.Gap.Message+"; "+n.Gap.Cure, "; "), ":::gap", id)
-		}
-		children, more := n.folded()
-		for _, child := range children {
-			if write(child, id); more[child] > 0 {
-				box(child.moreLike(more[child]), "", id)
-			}
-		}
-	}
-	fmt.Fprintln(out, "flowchart LR")
-	for _, in := range t.Installations {
-		parent := ""
-		if in.Name != "" {
-			parent = box("Installation "+in.Name, "", "")
-		}
-		for _, root := range in.Roots {
-			write(root, parent)
-		}
-	}
-	_, err := fmt.Fprintln(out, "  classDef gap stroke-dasharray: 4 4")
-	return err
-}
-
-// asMermaidText writes each character that Mermaid, Markdown or HTML could act on as a number.
-func asMermaidText(text string) string {
-	var b strings.Builder
-	for _, r := range console.Line(text) {
-		if strings.ContainsRune("\"#&<>`*_%\\[]{}|$", r) {
-			fmt.Fprintf(&b, "#%d;", r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+	return "├── ", "│   "
 }

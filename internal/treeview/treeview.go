@@ -1,4 +1,5 @@
-// Package treeview prints an inventory as text, JSON or a Mermaid diagram.
+// Package treeview prints an inventory as text, JSON or a Mermaid diagram, and the
+// resources of its Applications.
 package treeview
 
 import (
@@ -44,7 +45,8 @@ type Node struct {
 	Gap      *Gap    `json:"gap,omitempty"`
 	Children []*Node `json:"children,omitempty"`
 
-	isResource, isBuilt bool
+	isResource bool
+	isBuilt    bool // It comes from an overlay or a chart.
 }
 
 // A Gap is what could not be read of a node. Its JSON has the names that [WriteResources]
@@ -71,6 +73,7 @@ func New(inv *inventory.Inventory, withResources bool) *Tree {
 	return t
 }
 
+// add returns the view of a node and of all below it, and adds them to the counts.
 func (t *Tree) add(n *inventory.Node, withResources bool) *Node {
 	view := &Node{Kind: string(n.Kind), Name: n.Name, Namespace: n.Namespace, File: n.File, Repeats: n.Repeats != nil, isBuilt: n.Source != ""}
 	if n.Parent != nil && n.Installation != n.Parent.Installation {
@@ -79,12 +82,9 @@ func (t *Tree) add(n *inventory.Node, withResources bool) *Node {
 	if n.IsGenerated() {
 		view.File = ""
 	}
-	if gap := n.Gap; gap != nil {
+	if n.Gap != nil {
 		t.Gaps++
-		view.Gap = &Gap{gap.Reason, gitrepo.Redact(gap.Message), gitrepo.Redact(gap.Cure)}
-		if gap.Position.File != "" && gap.Position.File != n.File && gap.Reason.IsBroken() || gap.Position.Line > 0 && gap.Reason.IsBroken() {
-			view.Gap.Message = gap.Position.String() + ": " + view.Gap.Message
-		}
+		view.Gap = gapOf(n)
 	}
 	switch {
 	case view.Repeats:
@@ -93,29 +93,60 @@ func (t *Tree) add(n *inventory.Node, withResources bool) *Node {
 	case n.Kind == inventory.KindApplication:
 		t.Applications++
 	}
-	if app := n.Application; app != nil {
-		for _, s := range source.Of(&app.Spec) {
-			if s.Chart != "" {
-				view.Sources = append(view.Sources, "chart "+s.Chart+" "+s.TargetRevision)
-			} else if s.Path != "" || s.Ref == "" {
-				view.Sources = append(view.Sources, path.Clean(s.Path))
-			}
-		}
-		to := app.Spec.Destination
-		view.Destination = strings.TrimSuffix(gitrepo.Redact(cmp.Or(n.Installation.ClusterOf(to), "in-cluster"))+"/"+to.Namespace, "/")
+	if n.Application != nil {
+		view.Sources, view.Destination = describeSources(n), describeDestination(n)
 	}
 	for _, child := range n.Children {
 		view.Children = append(view.Children, t.add(child, withResources))
 	}
 	if withResources && n.Result != nil {
-		for _, r := range n.Result.Resources {
-			isShown := slices.ContainsFunc(n.Children, func(child *inventory.Node) bool {
-				return string(child.Kind) == r.GetKind() && child.Name == r.GetName()
-			})
-			if t.Resources++; !isShown {
-				view.Children = append(view.Children, &Node{Kind: r.GetKind(), Name: cmp.Or(r.GetName(), r.GetGenerateName()), Namespace: r.GetNamespace(), isResource: true})
-			}
-		}
+		t.Resources += len(n.Result.Resources)
+		view.Children = append(view.Children, otherResources(n)...)
 	}
 	return view
+}
+
+// gapOf starts the message of a broken node with the place to mend, if that says more
+// than the node's own file does.
+func gapOf(n *inventory.Node) *Gap {
+	gap := &Gap{Reason: n.Gap.Reason, Message: gitrepo.Redact(n.Gap.Message), Cure: gitrepo.Redact(n.Gap.Cure)}
+	at := n.Gap.Position
+	isInOtherFile := at.File != "" && at.File != n.File
+	if gap.Reason.IsBroken() && (isInOtherFile || at.Line > 0) {
+		gap.Message = at.String() + ": " + gap.Message
+	}
+	return gap
+}
+
+// describeSources leaves out a source that only lends its files to others through a ref.
+func describeSources(n *inventory.Node) (sources []string) {
+	for _, s := range source.Of(&n.Application.Spec) {
+		if s.Chart != "" {
+			sources = append(sources, "chart "+s.Chart+" "+s.TargetRevision)
+		} else if s.Path != "" || s.Ref == "" {
+			sources = append(sources, path.Clean(s.Path))
+		}
+	}
+	return sources
+}
+
+// describeDestination returns CLUSTER/NAMESPACE, or only the cluster if there is no namespace.
+func describeDestination(n *inventory.Node) string {
+	to := n.Application.Spec.Destination
+	cluster := gitrepo.Redact(cmp.Or(n.Installation.ClusterOf(to), "in-cluster"))
+	return strings.TrimSuffix(cluster+"/"+to.Namespace, "/")
+}
+
+// otherResources returns the resources of an Application but for the sets and
+// Applications, which the tree shows as its children already.
+func otherResources(n *inventory.Node) (views []*Node) {
+	for _, r := range n.Result.Resources {
+		isChild := slices.ContainsFunc(n.Children, func(child *inventory.Node) bool {
+			return string(child.Kind) == r.GetKind() && child.Name == r.GetName()
+		})
+		if !isChild {
+			views = append(views, &Node{Kind: r.GetKind(), Name: cmp.Or(r.GetName(), r.GetGenerateName()), Namespace: r.GetNamespace(), isResource: true})
+		}
+	}
+	return views
 }
