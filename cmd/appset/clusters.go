@@ -55,10 +55,9 @@ the repository around the current folder read, and those that --annotation names
 		defer stop()
 		filter.Sets = repositorySets(ctx, r)
 		file, notices, err := filter.Marshal(clusters)
-		for _, d := range notices {
-			r.Add(d)
-		}
-		if r.AddError(cmp.Or(context.Cause(ctx), err)); !r.Failed() {
+		r.addAll(notices)
+		r.AddError(cmp.Or(context.Cause(ctx), err))
+		if !r.Failed() {
 			r.outputBytes(cmd.OutOrStdout(), file)
 		}
 		return r.finish()

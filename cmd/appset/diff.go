@@ -67,10 +67,12 @@ of --fail-on is met. The report is printed in both cases.`,
 		var err error
 		j.config.Opaque = *opaque
 		j.config.ControllerPolicy = api.ApplicationsSync(policy.chosen)
-		if j.read(func() { report, err = diff.Revisions(j.ctx, j.config, *base, *head) }); j.Failed() {
+		j.read(func() { report, err = diff.Revisions(j.ctx, j.config, *base, *head) })
+		if j.Failed() {
 			return
 		}
-		if j.AddError(err); err == nil {
+		j.AddError(err)
+		if err == nil {
 			j.last = func() error { return j.printDiff(report, output.chosen, failOn) }
 		}
 	})
@@ -94,9 +96,7 @@ func checkDiffCall(cmd *cobra.Command, paths []string) error {
 // the count. JSON holds its own messages.
 func (j *job) printDiff(report *diff.Report, format string, failOn []diff.Condition) error {
 	if format != "json" {
-		for _, d := range report.Diagnostics {
-			j.Add(d)
-		}
+		j.addAll(report.Diagnostics)
 		j.Print()
 	}
 	write := reportWriters[format]

@@ -59,7 +59,8 @@ nothing is printed or written.`,
 	complete(cmd, "out-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 
 	cmd.PreRunE = func(cmd *cobra.Command, paths []string) error {
-		switch c.paths = paths; {
+		c.paths = paths
+		switch {
 		case flags.argoCD:
 			return errors.New("--argocd refuses the additions that export is there to rewrite")
 		case cmd.Flags().Changed("via-plugin") && len(validation.IsDNS1123Subdomain(c.plugin)) > 0:
@@ -70,9 +71,11 @@ nothing is printed or written.`,
 		return nil
 	}
 	cmd.RunE = flags.run(func(j *job) {
-		c.job, j.config.ArgoCD = j, &flags.argoCD // The project file's setting is for other subcommands.
+		c.job = j
+		j.config.ArgoCD = &flags.argoCD // The project file's setting is for other subcommands.
 		j.readAsWritten()
-		switch exports := c.exportSets(); {
+		exports := c.exportSets()
+		switch {
 		case c.Failed():
 		case c.outDir != "":
 			c.AddError(c.updateFolder(exports))

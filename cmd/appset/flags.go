@@ -87,6 +87,7 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string, progress io.Writ
 		Paths: paths, Stdin: cmd.InOrStdin(), Installation: f.installation, NoProjectFile: f.noProject,
 		Exclude: f.exclude, Clusters: f.clusters, Namespace: f.namespace, Target: f.target, Limits: f.limits.Limits,
 		Branch: f.branch, Policy: diag.Policy{Strict: f.strict, Deny: f.deny, Allow: f.allow},
+		KubeVersion: f.kubeVersion, APIVersions: f.apiVersions, Progress: console.Counter(progress, "Applications rendered"),
 	}
 	if cmd.Flags().Changed("argocd") {
 		c.ArgoCD = &f.argoCD
@@ -94,7 +95,6 @@ func (f *inputFlags) config(cmd *cobra.Command, paths []string, progress io.Writ
 	if cmd.Flags().Changed("new-globbing") {
 		c.NewGlobbing = &f.newGlobbing
 	}
-	c.KubeVersion, c.APIVersions, c.Progress = f.kubeVersion, f.apiVersions, console.Counter(progress, "Applications rendered")
 	useCache(&c, f.fetch, progress)
 	if c.Rows, err = parseRowFiles(f.params); err != nil {
 		return c, err

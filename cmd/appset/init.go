@@ -32,7 +32,11 @@ overwrites nothing.`,
 		ctx, stop := interruptible(cmd.Context(), 0)
 		defer stop()
 		r := newReport(cmd.ErrOrStderr())
-		draft, err := project.Init(ctx, append(args, ".")[0])
+		dir := "."
+		if len(args) > 0 {
+			dir = args[0]
+		}
+		draft, err := project.Init(ctx, dir)
 		if err == nil && !*dryRun {
 			err = draft.Write()
 		}
@@ -47,7 +51,7 @@ overwrites nothing.`,
 
 func printDraft(w *bufio.Writer, draft *project.Draft, withContents bool) error {
 	for _, file := range draft.Files {
-		name := console.Harmless(nearby(filepath.Join(draft.Root, file.Path)))
+		name := console.Harmless(relativeToWorkDir(filepath.Join(draft.Root, file.Path)))
 		if withContents {
 			fmt.Fprintf(w, "==> %s <==\n%s\n", name, console.Harmless(string(file.Content)))
 		} else {
@@ -71,8 +75,8 @@ func printDraft(w *bufio.Writer, draft *project.Draft, withContents bool) error 
 	return err
 }
 
-// nearby returns an absolute path relative to the current folder, if it can.
-func nearby(path string) string {
+// relativeToWorkDir returns an absolute path relative to the current folder, if it can.
+func relativeToWorkDir(path string) string {
 	dir, err := os.Getwd()
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)

@@ -44,11 +44,13 @@ func (f *inputFlags) run(do func(*job)) func(*cobra.Command, []string) error {
 			return err
 		}
 		j.project = &project.Project{Limits: j.config.Limits, Policy: j.config.Policy}
-		j.config.Report, j.allowance.Limit = j.keep, func() int64 { return j.limits().RunBytes }
+		j.config.Report = j.keep
+		j.allowance.Limit = func() int64 { return j.limits().RunBytes } // The project file may yet change it.
 		ctx, stop := interruptible(cmd.Context(), f.timeout)
 		defer stop()
 		j.ctx = ctx
-		if do(j); j.last != nil {
+		do(j)
+		if j.last != nil {
 			return j.last()
 		}
 		return j.finish()
@@ -90,7 +92,8 @@ func interruptible(ctx context.Context, timeout time.Duration) (context.Context,
 // checkContext adds an error if the context has ended, and no message says so yet.
 func (j *job) checkContext() {
 	cause := context.Cause(j.ctx)
-	if cause != nil && !slices.ContainsFunc(j.All(), func(d *diag.Diagnostic) bool { return errors.Is(d, cause) && d.Code == diag.Canceled }) {
+	tellsOfCause := func(d *diag.Diagnostic) bool { return errors.Is(d, cause) && d.Code == diag.Canceled }
+	if cause != nil && !slices.ContainsFunc(j.All(), tellsOfCause) {
 		j.Add(&diag.Diagnostic{Severity: diag.Error, Code: diag.Canceled, Message: cause.Error(), Cause: cause})
 	}
 }
@@ -118,7 +121,8 @@ func withHint(d *diag.Diagnostic, hint string) *diag.Diagnostic {
 func (j *job) inventory(options inventory.Options, kinds ...inventory.Kind) (inv *inventory.Inventory) {
 	j.read(func() {
 		j.project = project.Open(j.ctx, j.config)
-		if inv, _ = j.project.Inventory(j.ctx, options); j.ctx.Err() == nil {
+		inv, _ = j.project.Inventory(j.ctx, options) // Its errors have gone to the report.
+		if j.ctx.Err() == nil {
 			j.AddError(j.project.CheckFound(inv, kinds...))
 		}
 	})
@@ -131,6 +135,8 @@ func (j *job) render(applications []*inventory.Node) {
 	j.checkContext()
 }
 
+// allowQuoting lets messages show the lines of the manifests. No other file is quoted,
+// since it may hold credentials.
 func (j *job) allowQuoting() {
 	for name, content := range j.project.Manifests() {
 		j.MayQuote(name, content)

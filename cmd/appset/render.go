@@ -70,18 +70,22 @@ type renderer struct {
 	keepsGoing bool
 }
 
-// into hands each generated Application to a function that prints it into a spool. It
+// printEach hands each generated Application to a function that prints it into a spool. It
 // reports whether what the spool then holds is to be used.
-func (r renderer) into(printOne func(installation string, app *api.Application) error) bool {
-	count, cutShort := 0, false // in the middle of an Application
-	r.inventory(inventory.Options{Depth: r.config.Depth(inventory.Applications), KeepGoing: r.keepsGoing, Visit: func(n *inventory.Node) error {
+func (r renderer) printEach(printOne func(installation string, app *api.Application) error) bool {
+	count := 0
+	cutShort := false // If printing fails, the spool may end in the middle of an Application.
+	options := inventory.Options{Depth: r.config.Depth(inventory.Applications), KeepGoing: r.keepsGoing}
+	options.Visit = func(n *inventory.Node) error {
 		if !n.IsGenerated() {
 			return r.allowance.Require(0) // The messages of earlier sets may have used it up.
 		}
+		count++
 		err := printOne(n.Installation.Name, n.Application)
-		count, cutShort = count+1, cutShort || err != nil
+		cutShort = cutShort || err != nil
 		return err
-	}}, inventory.KindSet)
+	}
+	r.inventory(options, inventory.KindSet)
 	if !r.keepsGoing {
 		r.requireWholeProject()
 	}
@@ -92,7 +96,7 @@ func (r renderer) toStream(format string) error {
 	held := spool.New(&r.allowance)
 	defer held.Close()
 	stream := encode.NewStream(held.Out, format)
-	if !r.into(func(_ string, app *api.Application) error { return stream.Add(app.Name, app) }) {
+	if !r.printEach(func(_ string, app *api.Application) error { return stream.Add(app.Name, app) }) {
 		return nil
 	}
 	stream.Finish()
@@ -104,7 +108,7 @@ func (r renderer) toFolder(dir, format string, prune bool) error {
 	defer held.Close()
 	folder := outdir.NewApplications(dir, format, held)
 	// Even with --keep-going, an interrupted run must not leave a mix of old and new files.
-	if !r.into(folder.Add) || r.Has(diag.Canceled) {
+	if !r.printEach(folder.Add) || r.Has(diag.Canceled) {
 		return nil
 	}
 	files, err := folder.Plan(r.limits())

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/console"
 	"github.com/appset/appset/internal/staging"
 )
@@ -58,4 +59,10 @@ func (r *report) outcome() error {
 		return errFailed
 	}
 	return nil
+}
+
+func (r *report) addAll(diagnostics []*diag.Diagnostic) {
+	for _, d := range diagnostics {
+		r.Add(d)
+	}
 }

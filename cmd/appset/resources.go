@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -49,13 +48,16 @@ fetched, nothing is printed.`,
 	}
 	cmd.RunE = flags.run(func(j *job) {
 		inv := j.inventory(inventory.Options{Depth: inventory.Tree, AsController: true}, inventory.KindSet, inventory.KindApplication)
-		chosen, hiding := inv.Select(selection)
+		// Another node's gap may hide Applications that the selection would take.
+		chosen, unknown := inv.Select(selection)
 		j.render(chosen)
-		j.addAll(check.Builds(inv, chosen).Diagnostics())
-		unknown := slices.Concat(hiding, slices.DeleteFunc(slices.Clone(chosen), func(n *inventory.Node) bool { return n.Gap == nil }))
-		for _, d := range inventory.GapErrors(unknown) {
-			j.Add(d)
+		for _, n := range chosen {
+			if n.Gap != nil {
+				unknown = append(unknown, n)
+			}
 		}
+		j.addAll(check.Builds(inv, chosen).Diagnostics())
+		j.addAll(inventory.GapErrors(unknown))
 		if len(chosen) == 0 && !j.Failed() && (*selector != "" || len(selection.Names) > 0) {
 			j.Add(&diag.Diagnostic{Severity: diag.Error, Code: diag.NotFound, Message: "no Application matches --app and --selector", Hint: "appset tree shows them all"})
 		}

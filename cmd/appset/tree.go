@@ -28,25 +28,37 @@ not fail the command. It needs no project file.`,
 	withResources := cmd.Flags().Bool("resources", false, "render every Application, and show its resources")
 
 	cmd.RunE = flags.run(func(j *job) {
-		inv := j.inventory(inventory.Options{Depth: inventory.Tree, AsController: true, Report: func(n *inventory.Node, d *diag.Diagnostic) {
-			switch { // The tree shows the gaps, and validate shows the rest.
-			case n.Root != nil && n.Root.HidesAll:
-				j.Add(d)
-			case d.Code == diag.Circle || d.Code == diag.DuplicateName || d.Code == diag.InventedInput:
-				d.Severity = diag.Notice
-				j.Add(d)
-			}
-		}}, inventory.KindSet, inventory.KindApplication)
-		if chosen, _ := inv.Select(inventory.Selection{}); *withResources {
-			j.render(chosen)
+		options := inventory.Options{Depth: inventory.Tree, AsController: true, Report: j.reportBesideTree}
+		inv := j.inventory(options, inventory.KindSet, inventory.KindApplication)
+		if *withResources {
+			applications, _ := inv.Select(inventory.Selection{})
+			j.render(applications)
 		}
 		if j.Failed() {
 			return
 		}
 		tree := treeview.New(inv, *withResources)
-		j.output(j.stdout, map[string]func(*bufio.Writer) error{
-			"text": tree.WriteText, "mermaid": tree.WriteMermaid, "json": func(w *bufio.Writer) error { return encode.JSON(w, tree) },
-		}[output.chosen])
+		j.output(j.stdout, func(w *bufio.Writer) error {
+			switch output.chosen {
+			case "json":
+				return encode.JSON(w, tree)
+			case "mermaid":
+				return tree.WriteMermaid(w)
+			}
+			return tree.WriteText(w)
+		})
 	})
 	return cmd
+}
+
+// reportBesideTree keeps only the messages without which the tree would mislead. The
+// tree itself shows the gaps, and validate shows the rest.
+func (j *job) reportBesideTree(n *inventory.Node, d *diag.Diagnostic) {
+	switch {
+	case n.Root != nil && n.Root.HidesAll:
+		j.Add(d)
+	case d.Code == diag.Circle || d.Code == diag.DuplicateName || d.Code == diag.InventedInput:
+		d.Severity = diag.Notice
+		j.Add(d)
+	}
 }

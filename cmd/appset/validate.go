@@ -101,12 +101,6 @@ func (j *job) newChecker(withResources bool) *check.Checker {
 // isBroken reports whether an Application cannot be rendered anywhere, and not only here.
 func isBroken(n *inventory.Node) bool { return n.Gap != nil && n.Gap.Reason.IsBroken() }
 
-func (j *job) addAll(diagnostics []*diag.Diagnostic) {
-	for _, d := range diagnostics {
-		j.Add(d)
-	}
-}
-
 func (j *job) printValidation(format string, counts validationCounts) error {
 	summary := counts.summary(j.All())
 	if format == "text" {
