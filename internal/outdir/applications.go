@@ -76,7 +76,7 @@ func (a *Applications) Plan(limits appset.Limits) (staging.Replacement, error) {
 // that is not enough, INSTALLATION_NAMESPACE_NAME.EXT. No valid name or namespace
 // holds an underscore, so the forms cannot clash.
 func (a *Applications) files() []staging.File {
-	uses := map[string]int{}
+	uses := map[string]int{} // by NAME, and for namesakes also by NAMESPACE_NAME
 	for _, app := range a.printed {
 		uses[app.name]++
 	}
@@ -91,7 +91,7 @@ func (a *Applications) files() []staging.File {
 		if uses[name] > 1 {
 			name = app.namespace + "_" + name
 		}
-		if uses[name] > 1 {
+		if uses[name] > 1 { // The namespace was not enough.
 			name = app.installation + "_" + name
 		}
 		files[i] = staging.File{Name: url.QueryEscape(name) + "." + a.encoder.Format, Size: app.size}

@@ -72,22 +72,15 @@ func (f Exports) Plan(ctx context.Context, exports []Export) ([]staging.Replacem
 	byFolder, hasInstallations := map[string][]Export{}, false
 	for _, e := range exports {
 		name := escapeFileName(e.Installation)
-		byFolder[name], p.origins[e.Origin] = append(byFolder[name], e), true
+		byFolder[name] = append(byFolder[name], e)
+		p.origins[e.Origin] = true
 		hasInstallations = hasInstallations || name != ""
 	}
-	folders := slices.Collect(maps.Keys(byFolder))
-	if f.Installations && f.Only == "" { // An installation that has lost its last set still has a folder.
-		entries, err := readFolder(f.Dir)
-		if err != nil {
-			return nil, err
-		}
-		folders = append(folders, "")
-		for _, entry := range entries {
-			if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-				folders = append(folders, entry.Name())
-			}
-		}
+	folders, err := f.installationFolders()
+	if err != nil {
+		return nil, err
 	}
+	folders = slices.AppendSeq(folders, maps.Keys(byFolder))
 	slices.Sort(folders)
 
 	var changes []staging.Replacement
@@ -99,7 +92,8 @@ func (f Exports) Plan(ctx context.Context, exports []Export) ([]staging.Replacem
 		}
 		r := p.planWrites(ctx, dir, stored, byFolder[name])
 		// Another call may have filled a folder at a level where this one writes nothing.
-		r.Remove = p.planRemovals(ctx, dir, stored, hasInstallations == (name != ""))
+		isFilled := hasInstallations == (name != "")
+		r.Remove = p.planRemovals(ctx, dir, stored, isFilled)
 		if len(r.Write)+len(r.Remove) > 0 {
 			changes = append(changes, r)
 		}
@@ -110,7 +104,27 @@ func (f Exports) Plan(ctx context.Context, exports []Export) ([]staging.Replacem
 	return changes, nil
 }
 
-// planWrites takes the files that it deals with out of stored.
+// installationFolders lists the folders in which an earlier run may have left exports, with ""
+// for Dir itself. An installation that has lost its last set still has a folder.
+func (f Exports) installationFolders() ([]string, error) {
+	if !f.Installations || f.Only != "" {
+		return nil, nil
+	}
+	entries, err := readFolder(f.Dir)
+	if err != nil {
+		return nil, err
+	}
+	folders := []string{""}
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			folders = append(folders, entry.Name())
+		}
+	}
+	return folders, nil
+}
+
+// planWrites returns the change that writes the exports of one folder. It takes the
+// files that it deals with out of stored, so that the rest may be stale.
 func (p *exportPlanner) planWrites(ctx context.Context, dir string, stored map[string]string, exports []Export) staging.Replacement {
 	r := staging.Replacement{Dir: dir}
 	var contents strings.Builder
@@ -136,7 +150,7 @@ func (p *exportPlanner) planWrites(ctx context.Context, dir string, stored map[s
 			refuse("this, and it is not an export; move it, or choose another folder")
 		case !isOurs:
 			refuse("an export of the repository %s; choose another folder, or remove the file if that is this repository", old.repository)
-		case old.origin == "" || old.origin == e.Origin:
+		case old.origin == "" || old.origin == e.Origin: // The file is new, or is an earlier export of this original.
 		case !p.origins[old.origin] && !p.holdsNoSet(ctx, old.origin):
 			refuse("the export of %s; export both in one call, or choose another folder", old.origin)
 		case !p.repository.exported(ctx, old, path):
@@ -159,8 +173,11 @@ func (p *exportPlanner) planRemovals(ctx context.Context, dir string, stored map
 		notice := &diag.Diagnostic{Severity: diag.Notice, Code: diag.Ignored, Position: diag.Position{File: path}}
 		switch {
 		case old.origin == "" || p.isUnread(old.origin):
+			// It is no export, or nothing is known of its original.
 		case p.origins[old.origin] && !isFilled:
+			// Another call may have exported the same original into this folder.
 		case !p.origins[old.origin] && (!p.isSearched(old.origin) || !p.holdsNoSet(ctx, old.origin)):
+			// Its original may still have the set.
 		case !p.repository.exported(ctx, old, path):
 			if old.repository == "" {
 				notice.Message = "this export of " + old.origin + " is kept, since nothing shows that it came from this repository"

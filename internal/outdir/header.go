@@ -37,7 +37,8 @@ func IsExport(text string) bool {
 
 // cutHeader returns the zero header for a text that has none.
 func cutHeader(text string) (h header, body string) {
-	if h.origin, body = cutQuoted(text, originLine); h.origin != "" {
+	h.origin, body = cutQuoted(text, originLine)
+	if h.origin != "" {
 		h.repository, body = cutQuoted(strings.TrimPrefix(body, warningLine), repositoryLine)
 	}
 	return h, body

@@ -62,8 +62,11 @@ func (r Replacement) Apply(ctx context.Context) (err error) {
 
 	missing := missingFolders(r.Dir)
 	defer func() {
-		for i := 0; err != nil && i < len(missing); i++ {
-			_ = os.Remove(missing[i])
+		if err == nil {
+			return
+		}
+		for _, dir := range missing { // A failed run leaves no empty folders behind.
+			_ = os.Remove(dir)
 		}
 	}()
 	if err := os.MkdirAll(r.Dir, 0o777); err != nil {
@@ -111,7 +114,7 @@ var stagingName = regexp.MustCompile(`^\.appset-\d+$`)
 // removeAbandonedStaging tidies up after a run that was killed outright. A run
 // that is still going holds a lock on its staging folder.
 func removeAbandonedStaging(dir string) {
-	entries, _ := os.ReadDir(dir) // a fault of the folder shows in writing to it
+	entries, _ := os.ReadDir(dir) // A fault of the folder shows in writing to it.
 	for _, entry := range entries {
 		if !entry.IsDir() || !stagingName.MatchString(entry.Name()) {
 			continue
