@@ -4,11 +4,8 @@ package draft
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/appset/appset/generator"
 	"github.com/appset/appset/internal/clusterfile"
@@ -46,13 +43,13 @@ type Settings struct {
 // An Entry is an item of a list, and the comment that explains it.
 type Entry struct{ Value, Comment string }
 
-// A Row is an invented one, for one kind of generator in one set.
+// A Row is an invented row, for one kind of generator in one set.
 type Row struct {
 	Kind, Set string
 	Params    params.Map
 }
 
-// A Chart is one that no Application deploys.
+// A Chart is a Helm chart that no Application deploys.
 type Chart struct {
 	Dir       string
 	LocalOnly bool
@@ -64,7 +61,7 @@ type Installation struct {
 	Paths []string
 }
 
-// A File is one that a draft consists of.
+// A File is the project file or a file of samples.
 type File struct {
 	Path    string // slash-separated, from the top of the repository
 	Content []byte
@@ -102,9 +99,10 @@ func (s *Settings) Files(exists func(path string) bool) (files []File, notes []s
 	if s.SampleClusters != nil {
 		const how = "kubectl -n argocd get secrets -l argocd.argoproj.io/secret-type=cluster -o yaml | appset clusters"
 		file := w.addSample("clusters", "clusters", "Replace this file with what this prints:\n#   "+how, string(clusterfile.Marshal(s.SampleClusters)))
-		clusters, w.notes = append(clusters, file), append(w.notes, fmt.Sprintf("The clusters in %s are invented. For the real ones, run: %s > %[1]s", file, how))
+		clusters = append(clusters, file)
+		w.notes = append(w.notes, fmt.Sprintf("The clusters in %s are invented. For the real ones, run: %s > %[1]s", file, how))
 	}
-	w.list("clusters", "The clusters that Argo CD knows, besides those whose Secrets an Application deploys.", plainly(clusters...))
+	w.list("clusters", "The clusters that Argo CD knows, besides those whose Secrets an Application deploys.", uncommented(clusters...))
 	w.writeRows(s.SampleRows)
 	if len(s.Repos) > 0 {
 		w.section("repos:", "These are none of the repository's remotes, but the paths that are named for them lie here.")
@@ -125,27 +123,31 @@ func (w *writer) writeRoots(s *Settings) {
 		w.section("installations:", "Some roots give sets or Applications of the same name, so they are taken to be for separate installations of Argo CD.")
 	}
 	for _, in := range s.Installations {
-		w.indent = ""
-		w.line("- name: %s", scalar(in.Name))
-		w.indent = "  "
-		w.list("paths", "", plainly(in.Paths...))
+		w.startInstallation(in.Name)
+		w.list("paths", "", uncommented(in.Paths...))
 		isOwn := func(c Chart) bool {
 			return slices.ContainsFunc(in.Paths, func(dir string) bool { return strings.HasPrefix(c.Dir+"/", dir+"/") })
 		}
 		w.writeCharts(slices.DeleteFunc(slices.Clone(charts), func(c Chart) bool { return !isOwn(c) }))
-		charts, taken = slices.DeleteFunc(charts, isOwn), append(taken, in.Paths...)
+		charts = slices.DeleteFunc(charts, isOwn)
+		taken = append(taken, in.Paths...)
 	}
 	if len(s.Installations) > 0 {
-		w.indent = ""
-		w.line("- name: main")
-		w.indent = "  "
+		w.startInstallation("main")
 	}
-	w.list("paths", "The files and folders to search for roots. What a root deploys is followed from there.", plainly("."))
+	w.list("paths", "The files and folders to search for roots. What a root deploys is followed from there.", uncommented("."))
 	for i := range taken {
 		taken[i] = globEscapes.Replace(taken[i])
 	}
-	w.list("exclude", "", plainly(taken...))
+	w.list("exclude", "", uncommented(taken...))
 	w.writeCharts(charts)
+}
+
+// startInstallation starts an item of installations, and indents the keys that follow.
+func (w *writer) startInstallation(name string) {
+	w.indent = ""
+	w.line("- name: %s", scalar(name))
+	w.indent = "  "
 }
 
 var globEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
@@ -167,7 +169,7 @@ func (w *writer) writeRows(rows []Row) {
 	if len(rows) > 0 {
 		w.section("params:", "The rows of the generators that would call a service.")
 	}
-	general := map[string]string{}
+	general := map[string]string{} // It has the file of each kind that serves all sets without their own.
 	for _, row := range rows {
 		text, _ := encode.Text(encode.YAML, []any{row.Params}) // It holds only plain data.
 		known := len(w.files)
@@ -200,69 +202,4 @@ func (w *writer) addSample(name, what, advice, text string) string {
 	}
 	w.files = append(w.files, File{file, content})
 	return file
-}
-
-func (w *writer) line(format string, args ...any) {
-	w.WriteString(strings.TrimRight(w.indent+fmt.Sprintf(format, args...), " ") + "\n")
-}
-
-// comment wraps its text. No character in that can end the comment.
-func (w *writer) comment(text string) {
-	const width = 100
-	line := ""
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
-		if line != "" && len(w.indent)+len(line)+len(word) > width {
-			w.line("#%s", line)
-			line = ""
-		}
-		line += " " + strings.ToValidUTF8(word, "?")
-	}
-	if line != "" {
-		w.line("#%s", line)
-	}
-}
-
-// section writes the first line of a key. Only one at the top of the file is explained.
-func (w *writer) section(line, comment string) {
-	if w.indent == "" {
-		w.line("")
-		w.comment(comment)
-	}
-	w.line("%s", line)
-}
-
-// setting writes a key with its value, unless that is empty.
-func (w *writer) setting(key, value, comment string) {
-	if value != "" {
-		w.section(key+": "+scalar(value), comment)
-	}
-}
-
-// list writes a key with its entries, unless there are none.
-func (w *writer) list(key, comment string, entries []Entry) {
-	if len(entries) > 0 {
-		w.section(key+":", comment)
-	}
-	for _, entry := range entries {
-		w.comment(entry.Comment)
-		w.line("- %s", scalar(entry.Value))
-	}
-}
-
-func plainly(values ...string) (entries []Entry) {
-	for _, value := range values {
-		entries = append(entries, Entry{Value: value})
-	}
-	return entries
-}
-
-var plainScalar = regexp.MustCompile(`^(\.|\.?[A-Za-z]([\w./+-]|:[\w/]|@)*)$`)
-
-// scalar returns a string as YAML. The reader takes any plain scalar as it is
-// written but for a null, and editors must not take one for a boolean.
-func scalar(text string) string {
-	if plainScalar.MatchString(text) && !slices.Contains([]string{"null", "true", "false", "yes", "no", "on", "off", "y", "n", ".inf", ".nan"}, strings.ToLower(text)) {
-		return text
-	}
-	return strconv.Quote(text)
 }
