@@ -29,9 +29,10 @@ type clusterList struct {
 	all []cluster
 	err error
 
+	// These serve checkOmitted, for the clusters whose file leaves out labels or annotations.
 	withOmissions []*cluster
 	reads         func() ClusterReads
-	hasWarned     bool // of an omission
+	hasWarned     bool
 }
 
 // argoCDsAnnotations are Argo CD's and kubectl's own notes on a Secret, which are no parameters.

@@ -44,8 +44,8 @@ func (r *Runner) beginWithin(around params.Map, outer []Row, row Row) (visible p
 	return r.mode.under(around, row.Params)
 }
 
-// keepAndMove returns a new slice of the rows that meet a generator's condition, each under its prefix.
-func (r *Runner) keepAndMove(g *model.Generator, rows, outer []Row) (kept []Row, complete bool) {
+// applyWhenAndPrefix returns a new slice of the rows that meet a generator's condition, each under its prefix.
+func (r *Runner) applyWhenAndPrefix(g *model.Generator, rows, outer []Row) (kept []Row, complete bool) {
 	var around params.Map
 	if g.When != nil {
 		around = r.surroundings(outer)

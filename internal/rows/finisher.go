@@ -68,7 +68,8 @@ func verdictOf(holds, ok bool) Verdict {
 // run of the same set, so it may have vars, provided that they are what the set gives it.
 func (f *Finisher) FinishGiven(ev *expr.Evaluator, given params.Map) (params.Map, Verdict) {
 	own, hasVars := given[varsKey]
-	if hasVars = hasVars && f.vars != nil; hasVars {
+	hasVars = hasVars && f.vars != nil
+	if hasVars {
 		given = maps.Clone(given)
 		delete(given, varsKey)
 	}

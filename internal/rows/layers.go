@@ -37,11 +37,13 @@ func (r *Runner) layersOf(g *model.Generator) []*layer {
 func (r *Runner) addLayers(g *model.Generator, repo *repo, rows, outer []Row) (_ []Row, complete bool) {
 	layers, around, kept := r.layersOf(g), r.surroundings(outer), rows[:0]
 	for _, row := range rows {
-		visible, ok := r.beginWithin(around, outer, row), true
+		visible := r.beginWithin(around, outer, row)
+		ok := true
 		var found []Row
 		for _, l := range layers {
 			file, isRead := r.readLayer(g, repo, l, visible)
-			if ok = ok && isRead; file.Params != nil {
+			ok = ok && isRead
+			if file.Params != nil {
 				found = append(found, file)
 			}
 		}
@@ -72,7 +74,8 @@ func (r *Runner) readLayer(g *model.Generator, repo *repo, l *layer, visible par
 	ev.See(visible, l.name.Mutates)
 	name, ok := ev.TypedText(l.name)
 	ev.RequireMisses(misses)
-	if name = strings.TrimSpace(name); !ok || name == "" || len(ev.Misses) > misses {
+	name = strings.TrimSpace(name)
+	if !ok || name == "" || len(ev.Misses) > misses {
 		return Row{}, ok
 	}
 	if l.firstTried == "" {

@@ -60,7 +60,8 @@ func (r *Runner) ClusterReads() ClusterReads {
 	}
 	for _, name := range names {
 		// A cluster's row may lie below another name, as with a prefix.
-		switch _, below, isMetadata := strings.Cut("."+name+".", ".metadata."); {
+		_, below, isMetadata := strings.Cut("."+name+".", ".metadata.")
+		switch {
 		case slices.Contains(wholeRows, name), isMetadata && below == "":
 			reads.AllLabels, reads.AllAnnotations = true, true
 		case below == "labels.":

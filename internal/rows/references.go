@@ -51,8 +51,10 @@ func (r *Runner) addWithoutPrefix(all []expr.Reference, prefix string) []expr.Re
 	}
 	for _, ref := range all {
 		name, isBelow := strings.CutPrefix(ref.Name+".", prefix+".")
-		if ref.Name = strings.TrimSuffix(name, "."); isBelow && !known[ref] {
-			all, known[ref] = append(all, ref), true
+		ref.Name = strings.TrimSuffix(name, ".")
+		if isBelow && !known[ref] {
+			known[ref] = true
+			all = append(all, ref)
 		}
 	}
 	return all

@@ -159,7 +159,7 @@ func (r *Runner) rows(g *model.Generator, outer []Row) (rows []Row, complete boo
 		return (*known).rows, (*known).complete
 	}
 	rows, complete = r.selectedRows(g, outer)
-	rows, ok := r.keepAndMove(g, rows, outer)
+	rows, ok := r.applyWhenAndPrefix(g, rows, outer)
 	if g.IsStatic && g.Parent != nil {
 		*known = &outcome{rows, complete && ok}
 	}

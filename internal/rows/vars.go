@@ -35,16 +35,29 @@ func dependenciesOf(programs []*expr.Program, byName map[string]*variable) (need
 	for _, p := range programs {
 		for _, ref := range p.References() {
 			needs.all = needs.all || ref.Name == "" || ref.Name == varsKey
-			name, isVariable := strings.CutPrefix(ref.Name, varsKey+".")
-			for ; isVariable && name != ""; name = name[:max(strings.LastIndexByte(name, '.'), 0)] {
-				if v := byName[name]; v != nil {
-					needs.named = append(needs.named, v)
-					break
-				}
+			if v := variableAt(ref.Name, byName); v != nil {
+				needs.named = append(needs.named, v)
 			}
 		}
 	}
 	return needs
+}
+
+// variableAt returns the variable that a parameter such as vars.db.port lies in, or nil.
+// The name of a variable may have dots itself, so the longest one wins.
+func variableAt(parameter string, byName map[string]*variable) *variable {
+	name, isVariable := strings.CutPrefix(parameter, varsKey+".")
+	if !isVariable {
+		return nil
+	}
+	for name != "" {
+		if v := byName[name]; v != nil {
+			return v
+		}
+		lastDot := strings.LastIndexByte(name, '.')
+		name = name[:max(lastDot, 0)]
+	}
+	return nil
 }
 
 // compileVars puts the variables in an order in which each follows those that it reads.
@@ -58,7 +71,8 @@ func (f *Finisher) compileVars(written map[string]any, language expr.Language, r
 	for _, name := range data.Keys(written) {
 		v := &variable{name: name, at: f.at.Key(varsKey).Key(name)}
 		compile(v, language)
-		all, byName[name] = append(all, v), v
+		all = append(all, v)
+		byName[name] = v
 	}
 	for _, v := range all {
 		v.needs = dependenciesOf(v.plan.Programs, byName)
@@ -130,11 +144,13 @@ func (o *ordering) add(v *variable, waiting []*variable) {
 		o.log.Errorf(diag.Expression, v.at, "the variables read one another in a circle: %s", data.Shorten(strings.Join(names, " → ")))
 		return
 	}
-	o.isSorted[v], waiting = false, append(waiting, v)
+	o.isSorted[v] = false // To meet it again before it is true is to have found a circle.
+	waiting = append(waiting, v)
 	for _, needed := range v.needs.named {
 		o.add(needed, waiting)
 	}
-	o.isSorted[v], o.sorted = true, append(o.sorted, v)
+	o.isSorted[v] = true
+	o.sorted = append(o.sorted, v)
 }
 
 // addAll adds the variables that must be there before some expression runs.
