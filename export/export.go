@@ -129,7 +129,8 @@ func (e *exporter) rewrite() *api.ApplicationSet {
 		return nil
 	}
 	e.checkGenerators()
-	if e.foldRows(); e.Log.Errors() > 0 {
+	e.foldRows()
+	if e.Log.Errors() > 0 {
 		return nil
 	}
 	e.rewriteGenerators()

@@ -119,7 +119,8 @@ func (e *exporter) fold(g *model.Generator, fields map[string]any) {
 	elements, size := []any{}, 0
 	for _, row := range groups[0].Rows {
 		text, _ := json.Marshal(row.Params) // A row always encodes.
-		if size += len(text); size > mostFoldedBytes {
+		size += len(text)
+		if size > mostFoldedBytes {
 			e.refuse(g.At.OnKey(), "its rows would have to be written out, and take more than %d bytes", mostFoldedBytes)
 			return
 		}
@@ -131,5 +132,8 @@ func (e *exporter) fold(g *model.Generator, fields map[string]any) {
 		list["template"] = template
 	}
 	clear(g.Entry)
-	g.Entry["list"], g.Kind, g.Written, g.Children = list, "list", list, nil
+	g.Entry["list"] = list
+	g.Kind = "list"
+	g.Written = list
+	g.Children = nil
 }

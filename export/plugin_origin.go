@@ -21,7 +21,10 @@ func (e *exporter) checkRepositoryAdditions() {
 		if g.Written["layers"] != nil {
 			e.refuseLayers(g.At.Key("layers").OnKey())
 		}
-		version := map[string]string{"git": "commit", "oci": "digest"}[g.Kind]
+		version := "commit"
+		if g.Kind == "oci" {
+			version = "digest"
+		}
 		if origin, _ := g.Written["originParam"].(string); origin != "" && (expr.Has(origin) || e.mayRead(g, origin+"."+version)) {
 			e.refuse(g.At.Key("originParam").OnKey(), "the set may read %s.%s, which Argo CD does not tell the plugin", origin, version).
 				Hint = "read only " + origin + ".repoURL and " + origin + ".revision, each by its name"

@@ -21,7 +21,8 @@ import (
 // fields that Argo CD lacks, which the plugin applies. A flatList keeps its values, since each cluster gets them.
 func argoCDPart(source *node) *node {
 	part := *source
-	part.selector, part.when, part.prefix, part.settings = nil, nil, "", maps.Clone(source.settings)
+	part.selector, part.when, part.prefix = nil, nil, ""
+	part.settings = maps.Clone(source.settings)
 	if source.originParam() != "" {
 		delete(part.settings, "originParam")
 	}

@@ -62,14 +62,18 @@ func FromEnvironment(variables map[string]string) (Authorizer, error) {
 // forPublicHost gives a token that the user has set for other tools too, so a
 // manifest may not have it sent over a connection that anyone could have taken over.
 func forPublicHost(server Server) (Credentials, error) {
+	if !server.Default {
+		return Credentials{}, nil
+	}
 	for _, variable := range defaultVariables[server.Provider] {
-		switch token := os.Getenv(variable); {
-		case token == "" || !server.Default:
-		case server.Insecure:
-			return Credentials{}, fmt.Errorf("%s is not sent to %s with no check of its certificate; remove insecure from the generator", variable, server.URL)
-		default:
-			return Credentials{Token: token}, nil
+		token := os.Getenv(variable)
+		if token == "" {
+			continue
 		}
+		if server.Insecure {
+			return Credentials{}, fmt.Errorf("%s is not sent to %s with no check of its certificate; remove insecure from the generator", variable, server.URL)
+		}
+		return Credentials{Token: token}, nil
 	}
 	return Credentials{}, nil
 }

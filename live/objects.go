@@ -27,7 +27,7 @@ func ParseObjects(name string, content []byte, opts ...appset.Option) ([]unstruc
 		if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
 			return nil, fmt.Errorf("%s: an object must have apiVersion, kind and metadata.name", row.Source)
 		}
-		if !tidyLabels(object) {
+		if !normalizeLabels(object) {
 			return nil, fmt.Errorf("%s: labels must be strings, so put numbers and booleans in quotes", row.Source)
 		}
 		objects[i] = object
@@ -35,10 +35,10 @@ func ParseObjects(name string, content []byte, opts ...appset.Option) ([]unstruc
 	return objects, nil
 }
 
-// tidyLabels makes a label with no value empty, as an API server would, and reports
+// normalizeLabels makes a label with no value empty, as an API server would, and reports
 // whether all are then strings. If one is not, GetLabels gives none at all, and a
 // selector would pass the object over.
-func tidyLabels(object unstructured.Unstructured) bool {
+func normalizeLabels(object unstructured.Unstructured) bool {
 	written, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "labels")
 	labels, isMap := written.(map[string]any)
 	for key, value := range labels {

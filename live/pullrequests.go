@@ -37,7 +37,8 @@ func (c *Client) pullRequests(ctx context.Context, request generator.Request) ([
 	if forgiven := mayBeAbsent && errors.Is(err, githost.ErrNoRepository); err != nil && !forgiven {
 		return nil, conn.explain(err)
 	}
-	if checker, ok := source.(githost.RepositoryChecker); ok && len(pulls) == 0 && !mayBeAbsent && checker.LacksRepository(ctx, conn.API) {
+	checker, canCheck := source.(githost.RepositoryChecker)
+	if canCheck && len(pulls) == 0 && !mayBeAbsent && checker.LacksRepository(ctx, conn.API) {
 		request.Warn(diag.Generator, "there is no repository "+conn.host.Subject()+", which Argo CD takes for one with no pull requests; letter case counts")
 	}
 

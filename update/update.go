@@ -92,14 +92,20 @@ func (r *Rules) Plan(ctx context.Context, live, wanted *api.Application) (*Plan,
 		if err != nil {
 			return nil, err
 		}
-		plan.Ignored, plan.Lost, plan.Unevaluated = heldBack(before, result, after), lost(before, result, after), s.unevaluated
-		after, spec = result, schema.Decode[api.ApplicationSpec](objectAt(result, "spec")).DeepCopy()
+		plan.Ignored = heldBack(before, result, after)
+		plan.Lost = lost(before, result, after)
+		plan.Unevaluated = s.unevaluated
+		after = result
+		spec = schema.Decode[api.ApplicationSpec](objectAt(result, "spec")).DeepCopy()
 	}
 	plan.Changed = differences(before, after)
 
 	written := schema.Decode[api.Application](object{"metadata": after["metadata"]})
 	app := live.DeepCopy()
-	app.Labels, app.Annotations, app.Finalizers, app.Spec = written.Labels, written.Annotations, written.Finalizers, *spec
+	app.Labels = written.Labels
+	app.Annotations = written.Annotations
+	app.Finalizers = written.Finalizers
+	app.Spec = *spec
 	plan.Application = app
 	return plan, nil
 }
@@ -109,7 +115,8 @@ func (r *Rules) Plan(ctx context.Context, live, wanted *api.Application) (*Plan,
 // same as its absence, and older versions of Argo CD would keep removing it.
 func (p *Plan) NeedsWrite() bool {
 	return slices.ContainsFunc(p.Changed, func(f Field) bool {
-		return f.Before != nil || f.After != false || !slices.Contains(offByDefault, f.Path)
+		addsDefault := f.Before == nil && f.After == false && slices.Contains(offByDefault, f.Path)
+		return !addsDefault
 	})
 }
 

@@ -63,7 +63,8 @@ func giteaList[From any, To rest.Item](ctx context.Context, api *rest.API, key s
 		total, err := strconv.Atoi(response.Header.Get("X-Total-Count"))
 		counted := err == nil
 		page.Items = convert(items, to)
-		if _, mayHideSome := any(items).([]*gitea.Repository); !mayHideSome { // Gitea counts those before it checks the caller's rights.
+		// Gitea counts repositories before it checks the caller's rights, so their total may be too high.
+		if _, mayHideSome := any(items).([]*gitea.Repository); !mayHideSome {
 			page.Total = total
 		}
 		read += len(items)

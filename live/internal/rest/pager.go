@@ -48,13 +48,15 @@ func List[T Item, C comparable](ctx context.Context, a *API, key string, fetch f
 		var last *reading[T]
 		for range mostReadings {
 			r, err := read(a, fetch)
-			if status := (*StatusError)(nil); last != nil && errors.As(err, &status) {
+			var status *StatusError
+			if last != nil && errors.As(err, &status) { // The list was there for an earlier reading.
 				status.OnLaterPage = true
 			}
 			if err != nil {
 				return nil, err
 			}
-			if len(r.items) >= r.total && (r.pages == 1 || last != nil && r.hasAll(last.items)) {
+			isSteady := r.pages == 1 || last != nil && r.hasAll(last.items)
+			if isSteady && len(r.items) >= r.total {
 				return r.items, nil
 			}
 			last = r
