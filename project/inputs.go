@@ -14,6 +14,7 @@ import (
 	"github.com/appset/appset"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/generator"
+	"github.com/appset/appset/internal/generators"
 	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/internal/repofs"
 	"github.com/appset/appset/internal/userfile"
@@ -216,7 +217,7 @@ func (l *loader) loadRows(ctx context.Context, in *installation) (err error) {
 // inputsFor returns the options that supply a set's repositories and rows.
 func (l *loader) inputsFor(in *installation, set *Set, onSample func(file, what string) error) []appset.Option {
 	options := []appset.Option{appset.WithRepos(l.reposFor(in, filepath.Dir(set.File)))}
-	kinds := slices.Concat(projectfile.SuppliedKinds, slices.Collect(maps.Keys(in.generators)))
+	kinds := slices.Concat(generators.SuppliedKinds, slices.Collect(maps.Keys(in.generators)))
 	for scope := range in.rows {
 		if scope.set == "" || l.rowFileFor(in, set, scope.kind) != nil {
 			kinds = append(kinds, scope.kind)
@@ -244,9 +245,6 @@ func (l *loader) rowFileFor(in *installation, set *Set, kind string) *supply[gen
 	return cmp.Or(in.rows[rowScope{kind, namespace + "/" + set.Name}], in.rows[rowScope{kind, set.Name}], in.rows[rowScope{kind: kind}])
 }
 
-// otherFlags holds the command's other way to supply each kind of rows.
-var otherFlags = map[string]string{"pullRequest": "--live", "scmProvider": "--live", "clusterDecisionResource": "--decisions FILE"}
-
 func (l *loader) rowsFor(in *installation, set *Set, onSample func(file, what string) error) generator.Func {
 	return func(ctx context.Context, request generator.Request) ([]generator.Row, error) {
 		flags := "--params " + request.Kind + "=FILE"
@@ -255,8 +253,7 @@ func (l *loader) rowsFor(in *installation, set *Set, onSample func(file, what st
 				return plugin.Rows(ctx, request)
 			}
 			flags = "--plugin " + spec.ConfigMapRef.Name + "=URL, or " + flags
-		}
-		if other, ok := otherFlags[request.Kind]; ok {
+		} else if other, ok := generators.FlagForRealRows[request.Kind]; ok {
 			flags += ", or " + other
 		}
 		rows, own := l.rowFileFor(in, set, request.Kind), in.generators[request.Kind]

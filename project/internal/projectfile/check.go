@@ -20,9 +20,6 @@ import (
 	"github.com/appset/appset/internal/suggest"
 )
 
-// SuppliedKinds are Argo CD's generators whose rows come from a service.
-var SuppliedKinds = generators.SuppliedKinds
-
 // check finds what is wrong with a file whose values all have the right type.
 func (r *reader) check(file *File) {
 	r.checkSettings(&file.Settings)
