@@ -68,7 +68,7 @@ func (c *Checker) checkFields(n *inventory.Node, t, parent *schema.Type, value r
 // checkUnreadable tells of a plain Application that cannot be read. One that a search has
 // only come upon may be a patch or a template.
 func (c *Checker) checkUnreadable(n *inventory.Node) {
-	if n.Kind != inventory.KindApplication || n.Gap == nil || n.Gap.Reason != inventory.PassedOver {
+	if n.Kind != inventory.KindApplication || n.Gap == nil || n.Application != nil || len(n.Diagnostics) > 0 {
 		return
 	}
 	if isFound(n) {

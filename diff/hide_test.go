@@ -48,3 +48,30 @@ func TestTextHidesCredentialsInSettings(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestTextHidesACredentialHoweverItIsNamedAndWhereverItGoes(t *testing.T) {
+	need(t, "helm")
+	shop := chart("cart", resource("ConfigMap", "a", "data: {run: 'mysql -p{{ .Values.db.password }}'}"), "db: {password: ''}")
+	for reason, settings := range map[string]string{
+		"a copy of a parameter":  "helm: {parameters: [{name: db.password, value: VALUE}]}",
+		"a copy of a value":      `helm: {values: "db:\n  password: 'VALUE'\n"}`,
+		"a number after it":      "helm: {parameters: [{name: password2, value: VALUE}]}",
+		"one of the passwords":   "helm: {parameters: [{name: passwords.admin, value: VALUE}]}",
+		"a variable in two":      "helm: {parameters: [{name: 'env[0].name', value: DB_PASSWORD}, {name: 'env[0].value', value: VALUE}]}",
+		"a header":               `helm: {values: "Authorization: Bearer VALUE\n"}`,
+		"an anchor":              `helm: {values: "x: &db VALUE\nredis: {password: *db}\n"}`,
+		"the value of a pointer": `helm: {values: "patch:\n- op: add\n  path: /data/db-password\n  value: VALUE\n"}`,
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			with := func(word string) files {
+				return files{"app.yaml": application("cart", "cart", withSettings(strings.Replace(settings, "VALUE", word, 1))...)}
+			}
+			r := newRepository(t, shop.with(with("hunter22")))
+			r.write(with("hunter23"))
+			if text := written(t, r.diff(project.Config{}, "HEAD", "").WriteText); strings.Contains(text, "hunter") || !strings.Contains(text, "hidden") {
+				t.Error(text)
+			}
+		})
+	}
+}

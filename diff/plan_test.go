@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -462,5 +463,32 @@ func TestAFileThatIsOnlyTouchedIsNoChange(t *testing.T) {
 	}
 	if after, err := os.ReadFile(index); err != nil || !slices.Equal(before, after) {
 		t.Errorf("the index has changed: %v", err)
+	}
+}
+
+func TestLineEndsCountAsTheyWouldBeCommitted(t *testing.T) {
+	need(t, "kustomize")
+	for reason, test := range map[string]struct {
+		autocrlf, attributes, committed string
+		differs                         bool
+	}{
+		"Git converts all text":           {autocrlf: "true", committed: "a\n"},
+		"an attribute converts this file": {attributes: "*.conf text eol=crlf", committed: "a\n"},
+		"it was committed so":             {autocrlf: "true", committed: "a\r\n"},
+		"nothing converts it":             {committed: "a\n", differs: true},
+		"an attribute exempts it":         {autocrlf: "true", attributes: "*.conf -text", committed: "a\n", differs: true},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			r := newRepository(t, files{
+				"app.yaml": application("cart", "cart"), ".gitattributes": test.attributes,
+				"cart/kustomization.yaml": "configMapGenerator: [{name: a, files: [a.conf]}]", "cart/a.conf": test.committed,
+			})
+			r.git("config", "core.autocrlf", cmp.Or(test.autocrlf, "false"))
+			r.write(files{"cart/a.conf": "a\r\n"})
+			if report := r.diff(project.Config{}, "HEAD", ""); report.Meets(diff.AnyChange) != test.differs {
+				t.Error(written(t, report.WriteText))
+			}
+		})
 	}
 }

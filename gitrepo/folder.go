@@ -37,6 +37,7 @@ func (l *loader) folder(ctx context.Context, dir string) (fs.FS, error) {
 	}
 	// A file system outlives the context that it was opened with.
 	f.head = sync.OnceValues(func() (string, error) { return headOf(context.WithoutCancel(ctx), absolute) })
+	f.converted = sync.OnceValue(func() map[string]bool { return convertedFiles(context.WithoutCancel(ctx), absolute) })
 	if err := l.readIndex(ctx, f, dir); err != nil {
 		root.Close()
 		return nil, fmt.Errorf("read the Git work tree at %s: %w", dir, err)
@@ -51,6 +52,7 @@ type folder struct {
 	submodules map[string]bool // those that are on disk
 	offDisk    *tree           // what is tracked and not checked out
 	head       func() (string, error)
+	converted  func() map[string]bool
 
 	// types has the fs.FileMode type of each name that has been seen on disk. Each
 	// question to an os.Root opens every folder on the way, so it is asked once.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/appset/appset/api"
@@ -202,8 +201,14 @@ func configuresArgoCD(r *source.Resource) bool {
 	case "Secret":
 		return secretType(r.Object) == generator.SecretTypeCluster || secretType(r.Object) == secretTypeRepository
 	default:
-		return id.Kind == "ConfigMap" && id.Name == "argocd-cm" || id.Group == "argoproj.io" && strings.EqualFold(id.Kind, api.ApplicationKind)
+		return id.Kind == "ConfigMap" && id.Name == "argocd-cm" || id.Group == "argoproj.io" && hasDestination(r)
 	}
+}
+
+// hasDestination is true of an Application, also if its kind is misspelt.
+func hasDestination(r *source.Resource) bool {
+	spec, _ := r.Object["spec"].(map[string]any)
+	return spec["destination"] != nil
 }
 
 // asWritten returns a built resource before its namespace was filled in.

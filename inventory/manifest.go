@@ -196,9 +196,9 @@ func (m *manifestReader) readOthers(hasNoGap bool) {
 		switch {
 		case isApplication && (r.Is(api.ApplicationKind) || r.Node != nil && outline.At(r.Node, "spec", "destination") != nil):
 			m.addApplication(r)
-		case r.IsMiscased(api.ApplicationKind) && outline.Lookalike(r) == "":
+		case r.IsMisspeltApplication() && outline.Lookalike(r) == "":
 			m.addApplication(r)
-		case r.Node == nil && r.Kind == "" && hasNoGap && outline.MayHoldApplication([]byte(r.Text)):
+		case r.Node == nil && r.Kind != api.ApplicationSetKind && hasNoGap && outline.MayHoldApplication([]byte(r.Text)):
 			m.addApplication(r)
 		case r.Node != nil && (r.Is("AppProject") || r.Kind == "ConfigMap" && r.Name == "argocd-cm" || r.Kind == "Secret"):
 			if fields, err := m.decode(r); err == nil {
@@ -239,7 +239,7 @@ func (m *manifestReader) addApplication(r outline.Resource) {
 // decodeApplication returns as much as it could read, also with an error.
 func (m *manifestReader) decodeApplication(r outline.Resource) (*api.Application, error) {
 	if r.Node == nil {
-		return nil, errors.New("the Application is not valid YAML")
+		return nil, errors.New("it is not valid YAML; look for a tab, or for an invisible character such as a no-break space")
 	}
 	fields, err := m.decode(r)
 	if err != nil {

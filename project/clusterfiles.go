@@ -11,6 +11,7 @@ import (
 
 	"github.com/appset/appset"
 	"github.com/appset/appset/generator"
+	"github.com/appset/appset/internal/clusterfile"
 	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/project/internal/projectfile"
 )
@@ -42,7 +43,11 @@ func (l *loader) loadClusters(ctx context.Context, in *installation) (err error)
 			if file.at.File != "" && file.files != nil && len(clustersIn(name, content)) > 0 && !slices.Contains(withSecrets, path.Dir(file.path)) {
 				withSecrets = append(withSecrets, path.Dir(file.path))
 			}
-			return appset.ParseClusters(name, content, options...)
+			clusters, err := appset.ParseClusters(name, content, options...)
+			if file.name == Stdin && err == nil {
+				err = clusterfile.CheckPiped(name, content, clusters)
+			}
+			return clusters, err
 		}))
 	}
 	in.Clusters, in.InventedClusters = all.items, all.invented

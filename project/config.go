@@ -62,7 +62,7 @@ type Config struct {
 	// Namespace is the namespace of sets that name none.
 	Namespace string
 
-	// Target is a file with an Application CRD, or else a release of Argo CD.
+	// Target is a file with an Application or ApplicationSet CRD, or else a release of Argo CD.
 	Target string
 
 	// ArgoCD and NewGlobbing stand for [appset.WithArgoCD] and

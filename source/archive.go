@@ -40,7 +40,10 @@ func (l *loader) openChart(url, name, version string, at diag.Position) *archive
 	}
 	content, err := l.renderer.OpenChart(l.ctx, url, name, version)
 	if err != nil {
-		l.failWith(NotHere, at, err)
+		problem := l.failWith(NotHere, at, err)
+		if known := (*Unknown)(nil); errors.As(err, &known) && known.Reason == NotFound {
+			problem.Reason, problem.Cure = NotFound, "'helm search repo --versions' shows the names and versions that it has"
+		}
 		return nil
 	}
 	file := repofs.NewFile(content)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -98,6 +99,10 @@ func keep(file string, content []byte) error {
 	return os.Rename(out.Name(), file)
 }
 
+// notInIndex matches what Helm says of a repository that has answered. A registry
+// gives the same answer for what it lacks and for what it keeps from strangers.
+var notInIndex = regexp.MustCompile(`chart "[^"]*".* not found in .*(repository|index)`)
+
 // pull runs helm pull in a folder of its own, which also takes the repository's index.
 func (c *Charts) pull(ctx context.Context, repoURL, name, version string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
@@ -128,6 +133,9 @@ func (c *Charts) pull(ctx context.Context, repoURL, name, version string) ([]byt
 		return nil, errors.New("the repository is no http, https or oci URL, and none that 'helm repo list' shows")
 	}
 	if _, err := helm(ctx, dir, args...); err != nil {
+		if notInIndex.MatchString(err.Error()) {
+			err = &Unknown{Reason: NotFound, Message: "the repository's index does not list it", Cause: err}
+		}
 		return nil, err
 	}
 	archives, _ := filepath.Glob(filepath.Join(dir, "*.tgz"))

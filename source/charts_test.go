@@ -86,7 +86,7 @@ func gives(s *api.Source, version string) testCase {
 }
 
 // testRemoteCharts takes the address as an Application writes it, and as a chart does.
-func testRemoteCharts(t *testing.T, inApplication, inChart string) {
+func testRemoteCharts(t *testing.T, inApplication, inChart string, ifAbsent source.Reason) {
 	at := func(version string) *api.Source {
 		return &api.Source{RepoURL: inApplication, Chart: "db", TargetRevision: version}
 	}
@@ -97,7 +97,7 @@ func testRemoteCharts(t *testing.T, inApplication, inChart string) {
 	notFetched("1.0.0").check(t, withCharts(nil, dir, false))
 	gives(at("1.0.0"), "1.0.0").check(t, withCharts(nil, dir, true))
 	gives(at("1.x"), "1.1.0").check(t, withCharts(nil, dir, true))
-	testCase{Source: at("3.0.0"), Unknown: source.NotHere, Says: "cannot be fetched"}.check(t, withCharts(nil, dir, true))
+	testCase{Source: at("3.0.0"), Unknown: ifAbsent, Says: "cannot be fetched"}.check(t, withCharts(nil, dir, true))
 
 	// A pinned chart now serves with no network. A range may have moved.
 	gives(at("1.0.0"), "1.0.0").check(t, withCharts(nil, dir, false))
@@ -119,7 +119,7 @@ func testRemoteCharts(t *testing.T, inApplication, inChart string) {
 func TestHelmRepository(t *testing.T) {
 	needHelm(t)
 	url := helmRepository(t, "")
-	testRemoteCharts(t, url, url)
+	testRemoteCharts(t, url, url, source.NotFound)
 }
 
 func TestRealRegistry(t *testing.T) {
@@ -135,7 +135,7 @@ func TestRealRegistry(t *testing.T) {
 		}
 		runHelm(t, "push", "--plain-http", file, "oci://"+host+"/charts")
 	}
-	testRemoteCharts(t, host+"/charts", "oci://"+host+"/charts")
+	testRemoteCharts(t, host+"/charts", "oci://"+host+"/charts", source.NotHere)
 }
 
 func TestTheUsersOwnCredentialsServe(t *testing.T) {

@@ -119,6 +119,7 @@ func (l *loader) parameterFlags(parameters []api.HelmParameter) (flags []string)
 var escapeCommas = strings.NewReplacer(`\,`, `\,`, `,`, `\,`).Replace
 
 var (
+	valuesCopy    = regexp.MustCompile(`\bvalues-\d+\.yaml\b`)
 	sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
 	templateName  = regexp.MustCompile(`[\w.-]+/((?:charts/[\w.-]+/)*templates/[^\s:)"]+)(?::(\d+))?`)
 )
@@ -126,11 +127,19 @@ var (
 // templateFile returns what messages call a file that Helm names by its path in the chart.
 func (j *job) templateFile(inChart string) string { return cmp.Or(j.templates[inChart], j.main) }
 
-// placeInTemplate moves an error of Helm's to the template that it names.
+// placeInTemplate moves an error of Helm's to the template or the values that it names.
 func (j *job) placeInTemplate(problem *Unknown) {
 	if m := templateName.FindStringSubmatch(problem.Message); m != nil && j.templates[m[1]] != "" {
 		problem.Position.File = j.templates[m[1]]
 		problem.Position.Line, _ = strconv.Atoi(m[2]) // It is 0 if there is none.
+	}
+	if copied := valuesCopy.FindString(problem.Message); j.copies[copied] != nil {
+		name := "the values in the Application"
+		problem.Position = diag.Position{}
+		if i := slices.IndexFunc(j.Inputs, func(in Input) bool { return in.file == j.copies[copied] }); i >= 0 {
+			name, problem.Position.File = j.Inputs[i].File, j.Inputs[i].File
+		}
+		problem.Message = strings.ReplaceAll(problem.Message, copied, name)
 	}
 	if strings.Contains(problem.Message, "unknown flag") {
 		problem.Reason, problem.Cure = MissingProgram, "install Helm 3.16 or later"

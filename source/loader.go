@@ -28,6 +28,7 @@ type loader struct {
 	app       *api.Application
 	localOnly bool
 	hash      hash.Hash
+	overrides []overriddenField
 
 	// These are those of the source that is being read.
 	index     int

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/appset/appset/api"
+	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/data"
 	"github.com/appset/appset/internal/outline"
 )
@@ -37,9 +39,29 @@ func (l *loader) applyOverrides(source api.Source, at folder) api.Source {
 			continue
 		}
 		merged = next
+		for key := range asObject(object(patch).get("helm")) {
+			l.overrides = append(l.overrides, overriddenField{strings.ToLower(l.field + ".helm." + key), inFile(at.tree, name)})
+		}
 	}
 	merged.RepoURL, merged.Path, merged.Chart, merged.TargetRevision = source.RepoURL, source.Path, source.Chart, source.TargetRevision
 	return merged
+}
+
+// An overriddenField is one of Helm's settings, in lower case, and the override file that gives it.
+type overriddenField struct {
+	field string
+	at    diag.Position
+}
+
+// placeInOverrides moves each problem with a setting that an override file has given to that file.
+func (l *loader) placeInOverrides() {
+	for _, problem := range l.Problems {
+		for _, o := range slices.Backward(l.overrides) {
+			if problem.Position.File == "" && strings.HasPrefix(strings.ToLower(problem.Field), o.field) {
+				problem.Position = o.at
+			}
+		}
+	}
 }
 
 // override returns what becomes of a value of a type. Argo CD applies a JSON merge

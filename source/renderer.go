@@ -109,6 +109,7 @@ func (r *Renderer) prepare(ctx context.Context, app *api.Application, localOnly 
 	for i := range sources {
 		l.addSource(i, sources[i])
 	}
+	l.placeInOverrides()
 	for _, j := range b.jobs {
 		key := j.key()
 		l.recordBytes(key[:])

@@ -14,6 +14,7 @@ import (
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/generator"
 	"github.com/appset/appset/gitrepo"
+	"github.com/appset/appset/internal/clusterfile"
 	"github.com/appset/appset/internal/userfile"
 	"github.com/appset/appset/project"
 )
@@ -99,5 +100,9 @@ func readClusters(path string, in io.Reader, options ...appset.Option) ([]genera
 	if err != nil {
 		return nil, userfile.Error(nameOf(path), err)
 	}
-	return appset.ParseClusters(nameOf(path), content, options...)
+	clusters, err := appset.ParseClusters(nameOf(path), content, options...)
+	if path == stdinPath && err == nil {
+		err = clusterfile.CheckPiped(nameOf(path), content, clusters)
+	}
+	return clusters, err
 }

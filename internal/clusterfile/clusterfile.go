@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/appset/appset/diag"
 	"github.com/appset/appset/generator"
 	"github.com/appset/appset/internal/manifest"
 )
@@ -53,4 +55,18 @@ func Marshal(clusters []generator.Cluster) []byte {
 	encoder.CompactSeqIndent()
 	_, _ = encoder.Encode(items), encoder.Close() // Strings always encode.
 	return text.Bytes()
+}
+
+var emptyList = regexp.MustCompile(`"?items"?: *\[\]`)
+
+// CheckPiped fails for a List with no items. kubectl prints one when it is refused too,
+// and a pipe hides its status, so that the whole fleet would seem to be gone.
+func CheckPiped(name string, content []byte, clusters []generator.Cluster) error {
+	if len(clusters) > 0 || !emptyList.Match(content) {
+		return nil
+	}
+	return &diag.Diagnostic{
+		Severity: diag.Error, Code: diag.Input, Position: diag.Position{File: name},
+		Message: "the List has no items, which kubectl also prints when it fails", Hint: "if there is no cluster but in-cluster, pass [] instead",
+	}
 }

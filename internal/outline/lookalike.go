@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -29,15 +30,15 @@ func MayHoldApplication(content []byte) bool {
 	return bytes.Contains(text, []byte("argoproj.io")) && applicationKind.Match(text)
 }
 
-// searchable returns the ASCII letters of a file in lower case. Without its zero
-// bytes, a file in UTF-16 reads the same as one in UTF-8.
+// searchable returns the ASCII of a file in lower case. Without its zero bytes, a file in
+// UTF-16 reads the same as one in UTF-8, and no invisible character can part a key from its value.
 func searchable(content []byte) []byte {
 	text := make([]byte, 0, len(content))
 	for _, c := range content {
 		switch {
 		case 'A' <= c && c <= 'Z':
 			text = append(text, c+'a'-'A')
-		case c != 0:
+		case c != 0 && c < utf8.RuneSelf:
 			text = append(text, c)
 		}
 	}
@@ -151,9 +152,10 @@ var (
 	projectKey       = regexp.MustCompile(`\bproject["']?\s*:`)
 )
 
-// NamesApplicationKind is like [MayHoldApplication], whatever the apiVersion.
+// NamesApplicationKind is like [MayHoldApplication], also where the apiVersion or the kind is misspelt.
 func NamesApplicationKind(content []byte) bool { return namesApplicationKind(searchable(content)) }
 
 func namesApplicationKind(text []byte) bool {
-	return bytes.Contains(text, []byte("application")) && applicationKind.Match(text)
+	return bytes.Contains(text, []byte("application")) && applicationKind.Match(text) ||
+		bytes.Contains(text, []byte("argoproj.io/v1")) && bytes.Contains(text, []byte("destination")) && bytes.Contains(text, []byte("repourl"))
 }

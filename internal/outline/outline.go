@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/config"
 	"github.com/appset/appset/internal/userfile"
@@ -32,9 +33,9 @@ func (r Resource) Is(kind string) bool {
 	return r.Kind == kind && strings.HasPrefix(r.APIVersion, "argoproj.io/")
 }
 
-// IsMiscased reports whether r would be of one of Argo CD's kinds, but for the letter case.
-func (r Resource) IsMiscased(kind string) bool {
-	return r.Kind != kind && strings.EqualFold(r.Kind, kind) && r.Is(r.Kind)
+// IsMisspeltApplication reports whether r has the group and the spec of an Application, and another kind.
+func (r Resource) IsMisspeltApplication() bool {
+	return r.Kind != api.ApplicationKind && r.Is(r.Kind) && At(r.Node, "spec", "destination") != nil && At(r.Node, "spec", "project") != nil
 }
 
 // Text decodes a file by its byte-order mark, as the library does. Bytes that do

@@ -65,8 +65,16 @@ func (t *Tree) Read(name string) (*File, error) {
 		if t.kept.Add(int64(len(data))) > t.limits.RunBytes {
 			return nil, LimitError("", "the manifests and inputs together exceed the limit of %d bytes (Limits.RunBytes)", t.limits.RunBytes)
 		}
-		return NewFile(data), nil
+		return t.newFile(name, data), nil
 	})
+}
+
+// newFile gives a file of a work tree the line ends that it would have in a commit.
+func (t *Tree) newFile(name string, data []byte) *File {
+	if workTree, ok := t.FS.(interface{ AsCommitted(string, []byte) []byte }); ok {
+		data = workTree.AsCommitted(name, data)
+	}
+	return NewFile(data)
 }
 
 // Offer hands the tree a file that the caller has read, so that [Tree.Read] need not open it
@@ -74,7 +82,7 @@ func (t *Tree) Read(name string) (*File, error) {
 func (t *Tree) Offer(name string, data []byte) {
 	const largest, inAll = 8 << 10, 32 << 20
 	if size := int64(len(data)); size <= min(largest, t.limits.InputBytes) && t.offered.Add(int64(cap(data))) <= min(inAll, t.limits.RunBytes/16) {
-		_, _ = t.files.Get(name, func() (*File, error) { return NewFile(data), nil })
+		_, _ = t.files.Get(name, func() (*File, error) { return t.newFile(name, data), nil })
 	}
 }
 
