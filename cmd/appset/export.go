@@ -76,6 +76,8 @@ nothing is printed or written.`,
 		j.readAsWritten()
 		exports := c.exportSets()
 		switch {
+		case c.Failed() && c.outDir != "" && (c.Has(diag.NoApplicationSet) || len(c.project.Absent()) > 0):
+			c.addAll(c.folder(len(exports) == 0).Orphans(c.ctx))
 		case c.Failed():
 		case c.outDir != "":
 			c.AddError(c.updateFolder(exports))
@@ -155,21 +157,28 @@ func (c *exportCall) searched() []string {
 	return c.paths
 }
 
-// updateFolder brings --out-dir up to date or, under --check, reports what is not.
-func (c *exportCall) updateFolder(exports []outdir.Export) error {
+// folder describes --out-dir. An overlay or a chart is known to have no set left
+// only if the plan gets all the exports.
+func (c *exportCall) folder(getsAllExports bool) outdir.Exports {
 	folder := outdir.Exports{
 		Dir: c.outDir, Root: c.project.Root, Limits: c.limits(), Check: c.check, Searched: c.paths,
-		Installations: c.project.File != "", Only: c.config.Installation, Notice: func(d *diag.Diagnostic) { c.warn(nil, d) },
+		HasProjectFile: c.project.File != "", IgnoresProjectFile: c.config.NoProjectFile, Only: c.config.Installation,
+		Notice: func(d *diag.Diagnostic) { c.warn(nil, d) },
 	}
 	for _, failure := range c.project.Failures {
 		folder.Unread = append(folder.Unread, c.originOf(cmp.Or(failure.Source, failure.File)))
 	}
-	if len(c.paths) == 0 && folder.Only == "" {
+	if getsAllExports && len(c.paths) == 0 && folder.Only == "" {
 		for _, dir := range c.project.Built {
 			folder.Built = append(folder.Built, c.originOf(dir))
 		}
 	}
-	changes, err := folder.Plan(c.ctx, exports)
+	return folder
+}
+
+// updateFolder brings --out-dir up to date or, under --check, reports what is not.
+func (c *exportCall) updateFolder(exports []outdir.Export) error {
+	changes, err := c.folder(true).Plan(c.ctx, exports)
 	for i := 0; i < len(changes) && err == nil && !c.Failed(); i++ { // Its notices may be denied.
 		err = c.replace(c.ctx, changes[i])
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,8 +38,10 @@ type Exports struct {
 	// Check reports each difference as an error, in place of planning to mend it.
 	Check bool
 
-	// Installations says that the project may have installations now, or have had some.
-	Installations bool
+	// HasProjectFile says that an earlier release may have given installations their folders.
+	HasProjectFile bool
+	// IgnoresProjectFile says that the installations are not known, so their folders are left alone.
+	IgnoresProjectFile bool
 	// Only, if not empty, is the one installation that was read.
 	Only string
 
@@ -59,6 +62,8 @@ type exportPlanner struct {
 	repository *repository
 	origins    map[string]bool // of this run's exports
 	errs       []error
+	// hasInstallations is true if this run writes below Dir, and not into it.
+	hasInstallations bool
 }
 
 // Plan returns the changes that bring the folder up to date. They also remove
@@ -69,12 +74,12 @@ func (f Exports) Plan(ctx context.Context, exports []Export) ([]staging.Replacem
 		return nil, err
 	}
 	p := &exportPlanner{Exports: f, repository: repository, origins: map[string]bool{}}
-	byFolder, hasInstallations := map[string][]Export{}, false
+	byFolder := map[string][]Export{}
 	for _, e := range exports {
 		name := escapeFileName(e.Installation)
 		byFolder[name] = append(byFolder[name], e)
 		p.origins[e.Origin] = true
-		hasInstallations = hasInstallations || name != ""
+		p.hasInstallations = p.hasInstallations || name != ""
 	}
 	folders, err := f.installationFolders()
 	if err != nil {
@@ -91,9 +96,7 @@ func (f Exports) Plan(ctx context.Context, exports []Export) ([]staging.Replacem
 			return nil, err
 		}
 		r := p.planWrites(ctx, dir, stored, byFolder[name])
-		// Another call may have filled a folder at a level where this one writes nothing.
-		isFilled := hasInstallations == (name != "")
-		r.Remove = p.planRemovals(ctx, dir, stored, isFilled)
+		r.Remove = p.planRemovals(ctx, name, stored)
 		if len(r.Write)+len(r.Remove) > 0 {
 			changes = append(changes, r)
 		}
@@ -104,11 +107,26 @@ func (f Exports) Plan(ctx context.Context, exports []Export) ([]staging.Replacem
 	return changes, nil
 }
 
+// Orphans is for a run that fails for want of sets, and so changes nothing. It returns
+// an error for each export whose original is gone.
+func (f Exports) Orphans(ctx context.Context) []*diag.Diagnostic {
+	f.Check = true
+	_, err := f.Plan(ctx, nil)
+	orphans := diag.All(err)
+	for _, d := range orphans {
+		if d.Code == diag.NotExportable {
+			d.Hint = "a run that fails removes nothing; if the set is meant to go, remove this file yourself"
+		}
+	}
+	return orphans
+}
+
 // installationFolders lists the folders in which an earlier run may have left exports, with ""
 // for Dir itself. An installation that has lost its last set still has a folder.
+// A submodule or another clone is not among them.
 func (f Exports) installationFolders() ([]string, error) {
-	if !f.Installations || f.Only != "" {
-		return nil, nil
+	if f.Only != "" || f.IgnoresProjectFile {
+		return []string{escapeFileName(f.Only)}, nil
 	}
 	entries, err := readFolder(f.Dir)
 	if err != nil {
@@ -116,7 +134,11 @@ func (f Exports) installationFolders() ([]string, error) {
 	}
 	folders := []string{""}
 	for _, entry := range entries {
-		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+		if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		// This also leaves out a folder that may not be entered, such as lost+found.
+		if _, err := os.Lstat(filepath.Join(f.Dir, entry.Name(), ".git")); errors.Is(err, fs.ErrNotExist) {
 			folders = append(folders, entry.Name())
 		}
 	}
@@ -133,14 +155,14 @@ func (p *exportPlanner) planWrites(ctx context.Context, dir string, stored map[s
 		text, exists := stored[name]
 		delete(stored, name)
 		old, body := cutHeader(text)
-		current := header{e.Origin, p.repository.nameFor(dir)}
+		current := header{origin: e.Origin, repository: p.repository.nameFor(dir), installation: e.Installation}
 		isOurs := old.repository == "" || p.repository.isNamed(old.repository, dir)
 		isCurrent := sameText(body, e.Body) && (old.origin == e.Origin || old.origin == "") // It may be stored from standard output.
 		refuse := func(format string, args ...any) {
 			p.errs = append(p.errs, userfile.Error(path, fmt.Errorf("--out-dir would replace "+format, args...)))
 		}
 		switch {
-		case isCurrent && (p.Check || old.repository != ""):
+		case isCurrent && (p.Check || old.repository != "" && old.installation == e.Installation):
 			continue
 		case p.Check && !exists:
 			p.reportStale(path, "there is no export of "+e.Origin)
@@ -163,19 +185,17 @@ func (p *exportPlanner) planWrites(ctx context.Context, dir string, stored map[s
 	return r
 }
 
-// planRemovals returns the stale ones among the files that this run does not
-// write. If the run fills this folder, it has written all that belongs there for
-// the origins that it has exported.
-func (p *exportPlanner) planRemovals(ctx context.Context, dir string, stored map[string]string, isFilled bool) (stale []string) {
+// planRemovals returns the stale ones among the files of a folder that this run does not
+// write. For the origins that the run has exported, it has written all that belongs there.
+func (p *exportPlanner) planRemovals(ctx context.Context, folder string, stored map[string]string) (stale []string) {
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
 		old, _ := cutHeader(stored[name])
-		path := filepath.Join(dir, name)
+		path := filepath.Join(p.Dir, folder, name)
 		notice := &diag.Diagnostic{Severity: diag.Notice, Code: diag.Ignored, Position: diag.Position{File: path}}
 		switch {
 		case old.origin == "" || p.isUnread(old.origin):
 			// It is no export, or nothing is known of its original.
-		case p.origins[old.origin] && !isFilled:
-			// Another call may have exported the same original into this folder.
+		case p.isOfAnotherCall(old, folder):
 		case !p.origins[old.origin] && (!p.isSearched(old.origin) || !p.holdsNoSet(ctx, old.origin)):
 			// Its original may still have the set.
 		case !p.repository.exported(ctx, old, path):
@@ -184,15 +204,29 @@ func (p *exportPlanner) planRemovals(ctx context.Context, dir string, stored map
 				notice.Hint = "remove it yourself if it did; otherwise export again from its own repository"
 				p.Notice(notice)
 			}
+		case p.origins[old.origin] && old.repository == "" && p.hasInstallations != (folder != ""):
+			notice.Message = "this export of " + old.origin + " is kept, since another call may have written it into this folder"
+			notice.Hint = "remove it yourself if it is left from before the installations changed"
+			p.Notice(notice)
+		case p.Check && p.origins[old.origin]:
+			p.reportStale(path, old.origin+" no longer gives this export")
 		case p.Check:
 			p.reportStale(path, "the original of this export is no longer in "+old.origin)
 		default:
 			stale = append(stale, name)
-			notice.Message = "this export is removed, since its original is no longer in " + old.origin
+			notice.Message = "this export is removed, since " + old.origin + " no longer gives it"
 			p.Notice(notice)
 		}
 	}
 	return stale
+}
+
+// isOfAnotherCall reports whether an export was written for another Dir, above or below this one.
+func (p *exportPlanner) isOfAnotherCall(h header, folder string) bool {
+	if h.repository == "" { // Such a header names no installation either.
+		return folder != "" && !p.HasProjectFile
+	}
+	return escapeFileName(h.installation) != folder
 }
 
 func (p *exportPlanner) reportStale(path, message string) {

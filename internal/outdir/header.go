@@ -7,21 +7,27 @@ import (
 
 // An export is known by these lines in a later run, so they must never change.
 const (
-	originLine     = "# Written by appset export from "
-	warningLine    = "# Do not edit this. Change the original, and export again.\n"
-	repositoryLine = "# The original's repository is "
+	originLine       = "# Written by appset export from "
+	warningLine      = "# Do not edit this. Change the original, and export again.\n"
+	repositoryLine   = "# The original's repository is "
+	installationLine = "# This is for the installation "
 )
 
 // A header starts an export. It has no version or time, which would make every export stale.
 type header struct {
 	origin     string
 	repository string // empty on standard output, and in the files of earlier releases
+	// installation tells an installation's folder from one that another call has filled.
+	installation string
 }
 
 func (h header) String() string {
 	text := originLine + strconv.Quote(h.origin) + ".\n" + warningLine
 	if h.repository != "" {
 		text += repositoryLine + strconv.Quote(h.repository) + ".\n"
+	}
+	if h.installation != "" {
+		text += installationLine + strconv.Quote(h.installation) + ".\n"
 	}
 	return text
 }
@@ -40,6 +46,7 @@ func cutHeader(text string) (h header, body string) {
 	h.origin, body = cutQuoted(text, originLine)
 	if h.origin != "" {
 		h.repository, body = cutQuoted(strings.TrimPrefix(body, warningLine), repositoryLine)
+		h.installation, body = cutQuoted(body, installationLine)
 	}
 	return h, body
 }
