@@ -1,26 +1,23 @@
 // Package overlay finds the Kustomize overlays that would break if one file of
-// ApplicationSets changed its template language. It reads kustomizations and
-// builds nothing, so it errs on the side of finding one.
+// ApplicationSets changed its template language, or that use a file at all. It reads
+// kustomizations and builds nothing, so it errs on the side of finding one.
 package overlay
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/appset/appset/api"
 	"github.com/appset/appset/gitrepo"
+	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/internal/userfile"
 )
 
@@ -32,6 +29,7 @@ type Finder struct {
 type repository struct {
 	files          fs.FS
 	kustomizations map[string]*kustomization // by folder
+	parents        []parent
 }
 
 type kustomization struct {
@@ -41,6 +39,7 @@ type kustomization struct {
 	Patches, PatchesJSON6902            []patch
 	PatchesStrategicMerge, Transformers []string // each is a file, or its text
 	Replacements                        []patch
+	ConfigMapGenerator, SecretGenerator []struct{ Envs, Files []string }
 }
 
 // A patch is an entry of a kustomization, or the configuration of a transformer.
@@ -48,7 +47,14 @@ type patch struct {
 	Path, Patch string
 	Paths       []string
 	Target      *selector
-	Targets     []struct { // of a replacement
+
+	// These are a replacement's.
+	Source struct {
+		selector
+		FieldPath string
+	}
+	SourceValue string
+	Targets     []struct {
 		Select     selector
 		FieldPaths []string
 		Options    struct{ Delimiter string }
@@ -71,11 +77,35 @@ func (p *patch) UnmarshalJSON(text []byte) error {
 // has sets with these names. It returns "" if none does. Outside Git it searches
 // root if that holds the file, and otherwise the file's own folder.
 func (f *Finder) Dependent(ctx context.Context, root, file string, names []string) (reason string, err error) {
+	r, name, err := f.locate(ctx, root, file)
+	if err != nil {
+		return "", err
+	}
+	return r.dependent(name, names), nil
+}
+
+// Uses reports whether a kustomization lists a file, as a resource or as a patch. It
+// searches where [Finder.Dependent] does.
+func (f *Finder) Uses(ctx context.Context, root, file string) (bool, error) {
+	r, name, err := f.locate(ctx, root, file)
+	if err != nil {
+		return false, err
+	}
+	for dir, k := range r.kustomizations {
+		if r.hasPatchFile(dir, name) || slices.ContainsFunc(k.Resources, func(entry string) bool { return path.Join(dir, entry) == name }) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// locate returns the repository of a file, and its path in that.
+func (f *Finder) locate(ctx context.Context, root, file string) (_ *repository, name string, _ error) {
 	file = userfile.RealPath(file)
 	top, _, err := gitrepo.WorkTree(ctx, filepath.Dir(file))
 	switch {
 	case err != nil:
-		return "", err
+		return nil, "", err
 	case top == "" && userfile.Within(root, file):
 		top = userfile.RealPath(root)
 	case top == "":
@@ -84,7 +114,7 @@ func (f *Finder) Dependent(ctx context.Context, root, file string, names []strin
 	if f.repositories[top] == nil {
 		files, err := gitrepo.Open(ctx, top)
 		if err != nil {
-			return "", err
+			return nil, "", err
 		}
 		if f.repositories == nil {
 			f.repositories = map[string]*repository{}
@@ -92,7 +122,7 @@ func (f *Finder) Dependent(ctx context.Context, root, file string, names []strin
 		f.repositories[top] = readRepository(files)
 	}
 	relative, err := filepath.Rel(top, file)
-	return f.repositories[top].dependent(filepath.ToSlash(relative), names), err
+	return f.repositories[top], filepath.ToSlash(relative), err
 }
 
 // readRepository passes over what cannot be read, since Kustomize could not build that here either.
@@ -103,6 +133,8 @@ func readRepository(files fs.FS) *repository {
 			k := &kustomization{file: name}
 			_ = yaml.Unmarshal([]byte(r.read(name)), k) // A field of the wrong type leaves the others filled.
 			r.kustomizations[path.Dir(name)] = k
+		} else if outline.IsManifestName(name) {
+			r.parents = append(r.parents, parentsIn(name, r.read(name))...)
 		}
 		return nil
 	})
@@ -116,24 +148,27 @@ func (r *repository) read(name string) string {
 
 func (r *repository) dependent(file string, names []string) string {
 	for _, dir := range slices.Sorted(maps.Keys(r.kustomizations)) {
-		k := r.kustomizations[dir]
-		if slices.ContainsFunc(r.patchesOf(dir), func(p patch) bool { return p.Path != "" && path.Join(dir, p.Path) == file }) {
-			return k.file + " uses this file as a patch"
+		if r.hasPatchFile(dir, file) {
+			return r.kustomizations[dir].file + " uses this file as a patch"
 		}
-		if !r.reach(dir, (*kustomization).includes, map[string]bool{})[file] {
+		sets := patchedSets{repository: r, names: names, inputs: r.reach(dir, (*kustomization).includes, map[string]bool{})}
+		if !sets.inputs[file] {
 			continue
 		}
-		// The patches of a component apply to the resources of whoever uses it.
-		components := r.reach(dir, func(k *kustomization) []string { return k.Components }, map[string]bool{})
-		for _, owner := range slices.Sorted(maps.Keys(components)) {
-			for _, p := range r.patchesOf(owner) {
-				if what := r.dependence(owner, p, names); what != "" {
-					return r.kustomizations[owner].file + " patches this set with " + what
-				}
+		if reason := sets.dependentIn(dir); reason != "" {
+			return reason
+		}
+		for _, p := range r.parents {
+			if reason := sets.dependentParent(p, dir); reason != "" {
+				return reason
 			}
 		}
 	}
 	return ""
+}
+
+func (r *repository) hasPatchFile(dir, file string) bool {
+	return slices.ContainsFunc(r.patchesOf(dir), func(p patch) bool { return p.Path != "" && path.Join(dir, p.Path) == file })
 }
 
 func (k *kustomization) includes() []string { return slices.Concat(k.Resources, k.Bases, k.Components) }
@@ -180,51 +215,6 @@ func (r *repository) patchesOf(dir string) []patch {
 		patches = append(append(patches, p), p.Replacements...)
 	}
 	return patches
-}
-
-// dependence says what in a patch depends on the template language of the sets, or returns "".
-func (r *repository) dependence(dir string, p patch, names []string) string {
-	for _, target := range p.Targets {
-		if target.Select.mayMatch(names) && (target.Options.Delimiter != "" || changesRows(strings.Join(target.FieldPaths, " "))) {
-			return "a replacement"
-		}
-	}
-	text := p.Patch
-	if p.Path != "" {
-		text = r.read(path.Join(dir, p.Path))
-	}
-	for _, document := range documents(text) {
-		var value any
-		_ = yaml.Unmarshal([]byte(document), &value) // Kustomize fails on such a patch either way.
-		object, _ := value.(map[string]any)
-		kind, _, _ := unstructured.NestedString(object, "kind")
-		name, _, _ := unstructured.NestedString(object, "metadata", "name")
-		written := fmt.Sprint(value) // This has no comments, and no braces of the syntax.
-		switch {
-		case !cmp.Or(p.Target, &selector{kind, name}).mayMatch(names):
-		case strings.Contains(written, "{{"):
-			return "placeholders"
-		case changesRows(written):
-			return "other generators or settings"
-		}
-	}
-	return ""
-}
-
-// changesRows reports whether a patch may give the set rows that the migration has not checked.
-func changesRows(text string) bool {
-	return strings.Contains(text, "generators") || strings.Contains(text, "goTemplate")
-}
-
-// mayMatch allows for the prefixes and suffixes that a base may have added to the names.
-func (s *selector) mayMatch(names []string) bool {
-	matches := func(pattern, text string) bool {
-		matched, err := regexp.MatchString("^(?:"+pattern+")$", text)
-		return pattern == "" || matched || err != nil
-	}
-	isPattern := strings.ContainsAny(s.Name, `*+?[(|\`)
-	return matches(s.Kind, api.ApplicationSetKind) &&
-		slices.ContainsFunc(names, func(name string) bool { return isPattern || matches(s.Name, name) || strings.Contains(s.Name, name) })
 }
 
 func documents(text string) []string { return strings.Split(text, "\n---") }
