@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
+	"github.com/appset/appset/internal/fielddiff"
 	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/source"
 )
@@ -20,10 +22,11 @@ type charts struct {
 	umbrellas map[fileID]*umbrella // by the Chart.yaml
 	keys      map[fileID][]valueKey
 	actions   map[fileID][]action
+	defaults  map[fileID]map[string]any
 }
 
 func newCharts() charts {
-	return charts{map[fileID]*umbrella{}, map[fileID][]valueKey{}, map[fileID][]action{}}
+	return charts{map[fileID]*umbrella{}, map[fileID][]valueKey{}, map[fileID][]action{}, map[fileID]map[string]any{}}
 }
 
 // A fileID tells apart the revisions of a file. Each is read into memory once, so the
@@ -67,6 +70,15 @@ func hasAnchor(node *yaml.Node) bool {
 	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
 }
 
+func (c *charts) defaultsIn(in source.Input) map[string]any {
+	values, isKnown := c.defaults[idOf(in)]
+	if !isKnown {
+		_ = kubeyaml.Unmarshal([]byte(outline.Text(in.Content())), &values) // Helm reports a file that is malformed.
+		c.defaults[idOf(in)] = values
+	}
+	return values
+}
+
 // An umbrella is a chart with subcharts. It records the values that only a subchart knows,
 // since those have no effect at the top of the umbrella's values.
 type umbrella struct {
@@ -74,6 +86,10 @@ type umbrella struct {
 	subchartOf map[string]string
 	// isSubchartsOwn has the files of the subcharts' defaults.
 	isSubchartsOwn map[string]bool
+	// aliasOf has the alias of each dependency whose own name means nothing in the values.
+	aliasOf map[string]string
+	// defaults has each file of defaults by the key that it lies under, which is "" for the chart's own.
+	defaults map[string]source.Input
 }
 
 type chartFile struct {
@@ -100,11 +116,12 @@ func (c *charts) umbrellaOf(inputs []source.Input) *umbrella {
 }
 
 func (c *charts) readUmbrella(top source.Input, inputs []source.Input) *umbrella {
-	u := &umbrella{subchartOf: map[string]string{}, isSubchartsOwn: map[string]bool{}}
+	u := &umbrella{subchartOf: map[string]string{}, isSubchartsOwn: map[string]bool{}, aliasOf: map[string]string{}, defaults: map[string]source.Input{}}
 	// These keys are Helm's own, or say which subcharts are wanted.
 	isTaken := map[string]bool{"global": true, "tags": true}
 	nameOf := map[string]string{}
-	for _, d := range parseChartFile(top).Dependencies {
+	dependencies := parseChartFile(top).Dependencies
+	for _, d := range dependencies {
 		nameOf[d.Name] = cmp.Or(d.Alias, d.Name)
 		isTaken[nameOf[d.Name]] = true
 		for condition := range strings.SplitSeq(d.Condition, ",") {
@@ -128,7 +145,12 @@ func (c *charts) readUmbrella(top source.Input, inputs []source.Input) *umbrella
 			isTaken[chart.Name] = true
 		}
 	}
-	if len(subcharts) == 0 {
+	for _, in := range inputs {
+		if key := subcharts[in.File]; key != "" || in.File == path.Join(path.Dir(top.File), "values.yaml") {
+			u.defaults[key] = in
+		}
+	}
+	if len(subcharts)+len(dependencies) == 0 {
 		return u
 	}
 	read, readsAll := keysRead(path.Dir(top.File), inputs, missing > 0)
@@ -141,7 +163,24 @@ func (c *charts) readUmbrella(top source.Input, inputs []source.Input) *umbrella
 			}
 		}
 	}
+	for _, d := range dependencies {
+		if !isTaken[d.Name] && !read[d.Name] && !readsAll { // With no alias, its name is taken.
+			u.aliasOf[d.Name] = d.Alias
+		}
+	}
 	return u
+}
+
+// misplaced says why a key at the top of the values has no effect, and what to do. It returns "" for any other key.
+func (u *umbrella) misplaced(key string) (message, cure string) {
+	if subchart := u.subchartOf[key]; subchart != "" {
+		return fmt.Sprintf("only the subchart %s knows the value %s, and Helm hands it only what lies under its name", subchart, key),
+			"move it to " + fielddiff.Join(subchart, key)
+	}
+	if alias := u.aliasOf[key]; alias != "" {
+		return fmt.Sprintf("the subchart %s has the alias %s, and Helm hands it only what lies under that", key, alias), "move these values to " + alias
+	}
+	return "", ""
 }
 
 var (

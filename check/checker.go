@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/appset/appset/internal/overlay"
 	"github.com/appset/appset/inventory"
 )
 
 // Options say what to check, and what is known.
 type Options struct {
-	// Dir lies in the work tree whose branches and tags the revisions are looked up in.
-	// If it is empty, they are not checked.
+	// Dir is the folder of the work tree from which the inventory names its files. Revisions
+	// and kustomizations are looked up there. If it is empty, what needs them is not checked.
 	Dir string
 	// IsPart is true if the inventory is of only a part of its repository. A project or a
 	// cluster that it lacks may then lie elsewhere, so only a misspelt one gets a notice.
@@ -35,6 +36,7 @@ type Checker struct {
 	names         names
 	clone         *clone
 	charts        charts
+	overlays      overlay.Finder
 	// unseen is what the Applications visited so far may configure out of the inventory's sight.
 	unseen unseen
 }
@@ -62,6 +64,7 @@ func (c *Checker) Visit(ctx context.Context, n *inventory.Node) {
 		c.checkUnreadable(n)
 		return
 	}
+	c.readInstallation(ctx, n.Installation)
 	if n.Application.UID != "" && isFound(n) { // It is a record of what a cluster once had.
 		return
 	}
@@ -79,7 +82,7 @@ func (c *Checker) Visit(ctx context.Context, n *inventory.Node) {
 	}
 	c.checkBuild(n)
 	c.checkRevisions(ctx, n)
-	c.checkUmbrellaValues(n)
+	c.checkValuesAgainstChart(n)
 	c.checkCluster(n)
 	c.checkProject(n)
 }

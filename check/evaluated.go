@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -34,11 +35,36 @@ func (c *Checker) checkEvaluatedByHelm(n *inventory.Node) {
 			actions = actionsWithNoValue(outline.Text(in.Content()))
 		}
 		c.charts.actions[idOf(in)] = actions
+		if n.Gap != nil && n.Gap.Position.File == in.File {
+			actions = slices.Concat(actions, refusedPlaceholders(outline.Text(in.Content()), n.Gap.Position.Line))
+		}
 		for _, a := range actions {
 			c.inFile(n, diag.EvaluatedByHelm, diag.Position{File: in.File, Line: a.line, Column: a.column}, "Helm evaluates %s before the set can, and has no value for it", a.text).
 				hint = "escape it with backquotes: {{`" + a.text + "`}}"
 		}
 	}
+}
+
+// placeholderOrEscape matches a placeholder such as {{path.basename}}, and captures its name. It also
+// matches Helm's strings and comments, so that the placeholders in those are passed over.
+var placeholderOrEscape = regexp.MustCompile("`[^`]*`" + `|\{\{[-\w ]*"[^"\n]*"|\{\{[- ]*/\*(?s:.*?)\*/|\{\{ *([a-z][-\w./\[\]]*) *\}\}`)
+
+// helmWords are those that make an action of Helm's on their own.
+var helmWords = []string{"break", "continue", "dict", "else", "end", "false", "list", "now", "true", "uuidv4"}
+
+// refusedPlaceholders returns the placeholders in a set's template, if Helm has failed at the line
+// of one. Helm takes them for functions. They need not parse, so they are found by their look.
+func refusedPlaceholders(text string, failedLine int) (actions []action) {
+	for _, match := range placeholderOrEscape.FindAllStringSubmatchIndex(text, -1) {
+		if match[2] >= 0 && !slices.Contains(helmWords, text[match[2]:match[3]]) {
+			before := text[:match[0]]
+			actions = append(actions, action{data.Shorten(text[match[0]:match[1]]), strings.Count(before, "\n") + 1, len(before) - strings.LastIndexByte(before, '\n')})
+		}
+	}
+	if !outline.DeclaresSet(text) || !slices.ContainsFunc(actions, func(a action) bool { return a.line == failedLine }) {
+		return nil
+	}
+	return actions
 }
 
 // helmObjects are all that a chart's template has at its top.

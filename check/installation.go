@@ -2,7 +2,10 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,15 +49,19 @@ type project struct {
 	cures map[string]string
 }
 
+// installationOf is for an Application that has been visited.
 func (c *Checker) installationOf(n *inventory.Node) *installation {
-	in := c.installations[n.Installation]
-	if in == nil {
-		in = &installation{projects: map[string][]*project{}, byName: map[string]generator.Cluster{}, byServer: map[string]generator.Cluster{}}
-		in.readClusters(n.Installation)
-		in.readProjects(n.Installation)
-		c.installations[n.Installation] = in
+	return c.installations[n.Installation]
+}
+
+func (c *Checker) readInstallation(ctx context.Context, from *inventory.Installation) {
+	if c.installations[from] != nil {
+		return
 	}
-	return in
+	in := &installation{projects: map[string][]*project{}, byName: map[string]generator.Cluster{}, byServer: map[string]generator.Cluster{}}
+	in.readClusters(from)
+	in.readProjects(from, func(object *inventory.Object) *appproject.Rules { return c.rulesOf(ctx, object) })
+	c.installations[from] = in
 }
 
 // readClusters records the installation's clusters, unless they prove nothing. That is so for
@@ -96,7 +103,7 @@ func (in *installation) resolve(to api.Destination) (_ appproject.Destination, i
 	return resolved, isKnown
 }
 
-func (in *installation) readProjects(from *inventory.Installation) {
+func (in *installation) readProjects(from *inventory.Installation, rulesOf func(*inventory.Object) *appproject.Rules) {
 	for _, object := range from.Projects {
 		written := unstructured.Unstructured{Object: object.Fields}
 		p := &project{Object: object, namespace: written.GetNamespace(), labels: written.GetLabels(), rules: rulesOf(object), cures: map[string]string{}}
@@ -125,26 +132,48 @@ func (in *installation) readProjects(from *inventory.Installation) {
 		if kubeyaml.Unmarshal([]byte(setting), &globals) == nil {
 			for _, global := range globals {
 				in.hasGlobalProjects = true
-				in.applyGlobalProject(global)
+				in.applyGlobalProject(global, rulesOf)
 			}
 		}
 	}
 }
 
 // rulesOf returns nil for a manifest that is only a template or a part of one.
-func rulesOf(object *inventory.Object) *appproject.Rules {
+func (c *Checker) rulesOf(ctx context.Context, object *inventory.Object) *appproject.Rules {
 	text, _ := json.Marshal(object.Fields["spec"]) // It has come from YAML.
 	var rules *appproject.Rules
 	if json.Unmarshal(text, &rules) != nil || rules == nil {
 		return nil
 	}
-	isPartial := rules.SourceRepos == nil && rules.Destinations == nil
+	permitsNothing := rules.SourceRepos == nil && rules.Destinations == nil
 	isTemplate := slices.ContainsFunc(rules.SourceRepos, hasPlaceholder) ||
 		slices.ContainsFunc(rules.Destinations, func(d appproject.Destination) bool { return hasPlaceholder(d.Name + d.Server + d.Namespace) })
-	if isPartial || isTemplate {
+	if isTemplate || permitsNothing && c.mayBePartial(ctx, object) {
 		return nil
 	}
 	return rules
+}
+
+// mayBePartial reports whether something else may add to an AppProject's manifest. That is so for a patch
+// or a base that is read as it is written, and for the default project, which Argo CD itself creates.
+func (c *Checker) mayBePartial(ctx context.Context, object *inventory.Object) bool {
+	switch {
+	case object.Name == "default":
+		return true
+	case object.IsDeployed:
+		return false
+	case c.options.Dir == "":
+		return true
+	}
+	file := object.File
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(c.options.Dir, file)
+	}
+	if _, err := os.Stat(file); err != nil { // Nothing tells what uses standard input, or a file of another revision.
+		return true
+	}
+	isUsed, err := c.overlays.Uses(ctx, c.options.Dir, file)
+	return isUsed || err != nil
 }
 
 // A globalProject is an entry of the setting globalProjects in argocd-cm.
@@ -154,7 +183,7 @@ type globalProject struct {
 }
 
 // applyGlobalProject gives a global project's rules to the projects that it selects.
-func (in *installation) applyGlobalProject(global globalProject) {
+func (in *installation) applyGlobalProject(global globalProject, rulesOf func(*inventory.Object) *appproject.Rules) {
 	selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
 	if err != nil {
 		return

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/data"
-	"github.com/appset/appset/internal/fielddiff"
 	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/source"
 )
@@ -51,12 +51,56 @@ func (c *Checker) checkInlineValues(n *inventory.Node) {
 		}
 		for _, key := range data.Keys(values) {
 			if strings.Contains(key, ".") && dottedKey.MatchString(key) && !fileName.MatchString(key) && !chartHasKey(n, key) {
-				first, rest, _ := strings.Cut(key, ".")
-				c.atField(n, diag.DottedKey, field+below, "Helm takes %s for one key with a dot in it, and not for a path", data.Describe(key)).
-					hint = "nest " + rest + " under " + first + ", or use helm.parameters"
+				c.addDottedKey(n, field+below, key)
 			}
 		}
 	}
+}
+
+func (c *Checker) addDottedKey(n *inventory.Node, field, key string) {
+	first, rest, _ := strings.Cut(key, ".")
+	c.atField(n, diag.DottedKey, field, "Helm takes %s for one key with a dot in it, and not for a path", data.Describe(key)).
+		hint = "nest " + rest + " under " + first + ", or use helm.parameters"
+}
+
+// checkNestedKeys finds dotted keys below the top of the inline values. Many of those are real, as
+// the keys of annotations are, so it finds only one that spells a path in the chart's defaults.
+func (c *Checker) checkNestedKeys(n *inventory.Node, field string, values map[string]any, chart *umbrella) {
+	var walk func(at []string, value any)
+	walk = func(at []string, value any) {
+		object, _ := value.(map[string]any)
+		for _, key := range data.Keys(object) {
+			if len(at) > 0 && dottedKey.MatchString(key) && c.hasDefault(chart, slices.Concat(at, strings.Split(key, "."))) && !mentionsKey(n.Build, chart, key) {
+				c.addDottedKey(n, field, key)
+			}
+			walk(append(slices.Clip(at), key), object[key])
+		}
+	}
+	walk(nil, values)
+}
+
+// hasDefault reports whether a chart, or the subchart that a path starts with, has a default there.
+func (c *Checker) hasDefault(chart *umbrella, steps []string) bool {
+	has := func(key string, steps []string) (found bool) {
+		if in, exists := chart.defaults[key]; exists {
+			_, found, _ = unstructured.NestedFieldNoCopy(c.charts.defaultsIn(in), steps...)
+		}
+		return found
+	}
+	return has("", steps) || has(steps[0], steps[1:])
+}
+
+// mentionsKey reports whether a template may look up a key with dots, or a file of defaults has it.
+func mentionsKey(build *source.Build, chart *umbrella, key string) bool {
+	inDefaults := regexp.MustCompile(`(?m)^[^#\n]*[ {"']` + regexp.QuoteMeta(key) + `["']?:`)
+	for _, in := range chart.defaults {
+		if inDefaults.Match(in.Content()) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(build.Inputs, func(in source.Input) bool {
+		return in.Role == source.Template && bytes.Contains(in.Content(), []byte(strconv.Quote(key)))
+	})
 }
 
 // chartHasKey reports whether a template looks up a key with dots, or a chart has a default for it.
@@ -83,8 +127,8 @@ func onlyChart(sources []source.Prepared) (only *source.Prepared) {
 	return only
 }
 
-// checkUmbrellaValues finds values that are meant for a subchart, and that Helm does not hand to it.
-func (c *Checker) checkUmbrellaValues(n *inventory.Node) {
+// checkValuesAgainstChart finds values that do not lie where the chart or a subchart looks for them.
+func (c *Checker) checkValuesAgainstChart(n *inventory.Node) {
 	if n.Build == nil {
 		return
 	}
@@ -93,35 +137,37 @@ func (c *Checker) checkUmbrellaValues(n *inventory.Node) {
 		return
 	}
 	chart := c.charts.umbrellaOf(n.Build.Inputs)
-	if len(chart.subchartOf) == 0 {
+	if len(chart.subchartOf)+len(chart.aliasOf) > 0 {
+		c.checkValueFiles(n, chart)
+	}
+	if only.Helm == nil {
 		return
 	}
-	const format = "only the subchart %s knows the value %s, and Helm hands it only what lies under its name"
-	cure := func(key string) string { return "move it to " + fielddiff.Join(chart.subchartOf[key], key) }
+	checkKey := func(field, key string) {
+		if message, cure := chart.misplaced(key); message != "" {
+			c.atField(n, diag.MisplacedValues, only.Field+field, "%s", message).hint = cure
+		}
+	}
+	values, below, _ := inlineValues(only.Helm) // Another check has the error.
+	for _, key := range data.Keys(values) {
+		checkKey(below, key)
+	}
+	for i, parameter := range only.Helm.Parameters {
+		key, _, _ := strings.Cut(strings.ReplaceAll(parameter.Name, "[", "."), ".")
+		checkKey(".helm.parameters["+strconv.Itoa(i)+"].name", key)
+	}
+	c.checkNestedKeys(n, only.Field+below, values, chart)
+}
+
+func (c *Checker) checkValueFiles(n *inventory.Node, chart *umbrella) {
 	for _, in := range n.Build.Inputs {
 		if in.Role != source.Values || chart.isSubchartsOwn[in.File] {
 			continue
 		}
 		for _, key := range c.charts.keysOf(in) {
-			if subchart := chart.subchartOf[key.name]; subchart != "" && !key.hasAnchor {
-				at := diag.Position{File: in.File, Line: key.line, Column: key.column}
-				c.inFile(n, diag.MisplacedValues, at, format, subchart, key.name).hint = cure(key.name)
+			if message, cure := chart.misplaced(key.name); message != "" && !key.hasAnchor {
+				c.inFile(n, diag.MisplacedValues, diag.Position{File: in.File, Line: key.line, Column: key.column}, "%s", message).hint = cure
 			}
-		}
-	}
-	if only.Helm == nil {
-		return
-	}
-	values, below, _ := inlineValues(only.Helm) // Another check has the error.
-	for _, key := range data.Keys(values) {
-		if subchart := chart.subchartOf[key]; subchart != "" {
-			c.atField(n, diag.MisplacedValues, only.Field+below, format, subchart, key).hint = cure(key)
-		}
-	}
-	for i, parameter := range only.Helm.Parameters {
-		key, _, _ := strings.Cut(strings.ReplaceAll(parameter.Name, "[", "."), ".")
-		if subchart := chart.subchartOf[key]; subchart != "" {
-			c.atField(n, diag.MisplacedValues, only.Field+".helm.parameters["+strconv.Itoa(i)+"].name", format, subchart, key).hint = cure(key)
 		}
 	}
 }
