@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"math/big"
 	"net"
 	"slices"
 	"strings"
@@ -113,5 +114,59 @@ func TestObjectsMarshalWithTheirKind(t *testing.T) {
 func TestACallersKindIsPolledIfItAsks(t *testing.T) {
 	if got := appset.RequeueAfter(parseSpec("generators: [{quiet: {}}, {inventory: {requeueAfterSeconds: 90}}]")); got != 90*time.Second {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestACallersNumberIsNeverRounded(t *testing.T) {
+	const long = "123456789012345678901234"
+	whole, _ := new(big.Int).SetString(long, 10)
+	set := parseSpec("goTemplate: true\ngenerators: [{mine: {}}]\n" +
+		"template: {metadata: {name: a, annotations: {v: '{{ .v }}'}}, spec: {" + wholeSpec + "}}")
+	for _, c := range []struct {
+		value any
+		want  string
+	}{
+		{whole, long},
+		{*whole, long},
+		{new(big.Int).Exp(big.NewInt(10), big.NewInt(20), nil), "100000000000000000000"},
+		{struct{ N big.Int }{*whole}, "map[N:" + long + "]"},
+		{struct{ N []uint64 }{[]uint64{math.MaxUint64}}, "map[N:[18446744073709551615]]"},
+		{json.Number(long), long},
+		{json.Number("0." + long), "0." + long},
+		{json.Number("1e-999"), "1e-999"},
+		{json.RawMessage(long), long},
+		{big.NewInt(math.MaxInt64), "9223372036854775807"},
+		{*big.NewInt(-7), "-7"},
+		{new(big.Float).SetInt(whole), "1.23456789012345678901234e+23"},
+		{*big.NewRat(1, 3), "1/3"},
+		{new(big.Rat).SetInt(whole), long},
+		{json.Number("-0.0250E2"), "-2.5"},
+		{json.Number("0.0"), "0"},
+	} {
+		row := params.Map{"v": c.value}
+		check := func(by, got string, err error) {
+			if err != nil || got != c.want {
+				t.Errorf("%s of a %T gives %q and the error %v, want %q", by, c.value, got, err, c.want)
+			}
+		}
+		text, err := must(template.Compile("{{ .v }}", template.GoTemplate)).Execute(t.Context(), row)
+		check("Execute", text, err)
+
+		text = ""
+		app, err := appset.Merge(set, api.Template{}).Render(row, appset.AsWritten)
+		if err == nil {
+			text = app.Annotations["v"]
+		}
+		check("Render", text, err)
+
+		text = ""
+		results, err := appset.Generate(t.Context(), set, appset.WithGenerator("mine", generator.Func(
+			func(context.Context, generator.Request) ([]generator.Row, error) {
+				return []generator.Row{{Params: row}}, nil
+			})))
+		if err == nil {
+			text = results[0].Application.Annotations["v"]
+		}
+		check("Generate", text, err)
 	}
 }

@@ -42,6 +42,12 @@ func Normalize(v any, depth int) (any, error) {
 		return ValidText(x), nil
 	case float64:
 		return Number(x)
+	case json.RawMessage: // This is a piece of a manifest, so it is read as Kubernetes reads it.
+		var decoded any
+		if err := utiljson.Unmarshal(x, &decoded); err != nil && x != nil {
+			return nil, err
+		}
+		return Normalize(decoded, depth)
 	case []any:
 		list := make([]any, len(x))
 		for i, item := range x {
@@ -70,7 +76,7 @@ func Normalize(v any, depth int) (any, error) {
 }
 
 // Plain converts the top level of any Go value to one of the types of the
-// normal form.
+// normal form. It never rounds: a number in a value's JSON that would lose digits becomes text.
 func Plain(v any) (any, error) {
 	switch v.(type) {
 	case nil, bool, string, int64, float64, []any, map[string]any:
@@ -97,18 +103,12 @@ func Plain(v any) (any, error) {
 			object[key.String()] = item.Interface()
 		}
 		return object, nil
+	case r.Kind() == reflect.Struct: // A type such as big.Int has its methods only through a pointer.
+		pointer := reflect.New(r.Type())
+		pointer.Elem().Set(r)
+		return throughJSON(pointer.Interface())
 	}
 	return throughJSON(v)
-}
-
-func throughJSON(v any) (any, error) {
-	text, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	var out any
-	err = utiljson.Unmarshal(text, &out)
-	return out, err
 }
 
 // Number returns f in normal form.
