@@ -135,6 +135,9 @@ func (g *Generator) takeApart(r *run.Run) {
 	g.Prefix, _ = g.Entry["prefix"].(string)
 	if expr.Has(g.Prefix) {
 		r.Log.Errorf(diag.Generator, g.entryAt().Key("prefix"), "a prefix is a name, and cannot hold an expression")
+	} else if strings.Contains(g.Prefix, ".") { // Placeholders would read it as a path, and a Go template as one key.
+		r.Log.Errorf(diag.Generator, g.entryAt().Key("prefix"), "a prefix is one name, and cannot hold a dot").
+			Hint = "write " + data.Describe(strings.ReplaceAll(g.Prefix, ".", "_"))
 	}
 	if g.HasOuterRows && r.ArgoCD.On {
 		g.Unused = []*Part{g.Selector}
