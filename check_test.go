@@ -42,6 +42,79 @@ func TestCheckRefusesWhatNoRowCanRender(t *testing.T) {
 	}
 }
 
+// Each set that Check passes renders for the row, and each that it refuses does not.
+func TestCheckRefusesOnlyWhatIsSure(t *testing.T) {
+	const (
+		generators = "generators: [{list: {elements: [{x: '1', flag: true, none: '', pattern: a, vars.b: true}]}}]\n"
+		vars       = "vars: {a: word, flag: true, copy: '{{ .vars.a }}', row: '{{ .flag }}'}\n"
+		strict     = "goTemplateOptions: [missingkey=error]\n"
+		noB        = `no parameter "vars.b"`
+	)
+	withSpec := func(field string) string {
+		return "template: {metadata: {name: a}, spec: {" + field + ", " + wholeSpec + "}}\n"
+	}
+	withText := func(text string) string { return withSpec("info: [{name: a, value: 'a" + text + "'}]") }
+	plain := withText("")
+	placeholders := "goTemplate: false\ngenerators: [{list: {elements: [{x: '1'}]}}]\nvars: {a: word, flag: true}\n"
+	for spec, want := range map[string]string{
+		vars + plain + "when: '{{ .vars.b }}'":                                                     noB,
+		vars + plain + "when: '{{ eq .x .vars.b }}'":                                               noB,
+		plain + "vars: {a: '{{ .x }}{{ .vars.b }}'}\nwhen: '{{ .vars.a }}'":                        noB,
+		vars + withSpec("revisionHistoryLimit: '{{ .vars.b }}'"):                                   noB,
+		vars + strict + withText("{{ .x }}{{ .vars.b }}"):                                          noB,
+		placeholders + plain + "when: '{{vars.b}}'":                                                noB,
+		placeholders + withSpec("revisionHistoryLimit: '{{vars.b}}'"):                              noB,
+		placeholders + plain + "when: '{{vars.flag}}'":                                             "",
+		vars + withText("{{ .vars.b }}"):                                                           "",
+		vars + strict + withText("{{ if .none }}{{ .vars.b }}{{ end }}"):                           "",
+		vars + strict + plain + "when: '{{ coalesce .vars.b .vars.flag }}'":                        "",
+		vars + plain + "when: '{{ or .flag .vars.b }}'":                                            "",
+		vars + plain + "when: '{{ .vars.row }}'":                                                   "",
+		vars + plain + `when: '{{ index . "vars.b" }}'`:                                            "",
+		vars + strict + withText(`{{ $_ := set .vars "b" 1 }}{{ .vars.b }}`):                       "",
+		vars + withSpec("revisionHistoryLimit: '{{ .vars.b | optional }}'"):                        "",
+		vars + plain + "when: '{{ .vars.copy }}'":                                                  `true or false, not "word"`,
+		plain + "when: 'is {{ .x }}'":                                                              `always writes "is"`,
+		plain + "when: '{{ .flag }} == {{ .flag }}'":                                               `always writes "=="`,
+		plain + "generators: [{list: {elements: [{x: a}]}, when: 'is {{ .x }}'}]":                  `always writes "is"`,
+		plain + "generators: [{list: {elements: [{x: a}]}, when: '{{ 1 }}'}]":                      "true or false, not 1",
+		plain + "when: ' true{{ .none }}{{ if .none }}maybe{{ end }}'":                             "",
+		vars + plain + "defaults: {vars: 1}":                                                       "would hide",
+		plain + "defaults: {vars: {b: true}}\nwhen: '{{ .vars.b }}'":                               "",
+		withText(`{{ template "no" . }}`):                                                          `no template "no"`,
+		withText(`{{ define "t" }}{{ .x }}{{ end }}{{ template "t" . }}`):                          "",
+		withText(`{{ if .none }}{{ template "no" . }}{{ end }}`):                                   "",
+		withText(`{{ .x | regexFind "(" }}`):                                                       "missing closing )",
+		withText(`{{ mustRegexSplit "(" .x -1 }}`):                                                 "missing closing )",
+		withText(`{{ regexMatch "(" .x }}{{ regexFind .pattern .x }}`):                             "",
+		withText(`{{ regexReplaceAll "1" .x "b" }}{{ regexSplit "a" .x -1 | len }}`):               "",
+		withSpec("revisionHistoryLimit: 'ten{{ .x }}'"):                                            `starts with "ten"`,
+		plain + "syncPolicy: {preserveResourcesOnDeletion: 'if {{ .flag }}'}":                      `starts with "if"`,
+		plain + "syncPolicy: {preserveResourcesOnDeletion: 'Yes{{ .none }}'}":                      "",
+		withSpec("revisionHistoryLimit: '0x{{ .x }}'"):                                             "",
+		plain + `templatePatch: "spec:\n\tinfo: {{ .x }}"`:                                         "this renders to",
+		plain + `templatePatch: "spec:\n  a: b\n\tinfo: {{ .x }}"`:                                 "this renders to",
+		plain + `stringTemplate: "spec:\n\tinfo: {{ .x }}"`:                                        "this renders to",
+		plain + `templatePatch: "{\n\t\"spec\": {\"revisionHistoryLimit\": {{ .x }}}}"`:            "",
+		plain + `templatePatch: "metadata:\n  annotations:\n    a: |\n      b\n      \tc{{ .x }}"`: "",
+	} {
+		if !strings.Contains(spec, "generators:") {
+			spec = generators + spec
+		}
+		if !strings.Contains(spec, "goTemplate:") {
+			spec = "goTemplate: true\n" + spec
+		}
+		results, refusal := appset.Generate(t.Context(), parseSpec(spec))
+		if (refusal == nil && len(results) == 1) != (want == "") {
+			t.Errorf("%s\nGenerate gives %d results and the error %v", spec, len(results), refusal)
+		}
+		err := appset.Check(t.Context(), parseSpec(spec))
+		if want == "" && err != nil || want != "" && (len(diag.All(err)) != 1 || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s\nCheck gives the error %v, want %q", spec, err, want)
+		}
+	}
+}
+
 func TestCheckPassesEachCaseThatRenders(t *testing.T) {
 	for path, c := range readCases(t, *casesPattern) {
 		if filepath.Base(filepath.Dir(path)) == "limits" {

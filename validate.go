@@ -29,16 +29,17 @@ func Validate(app *api.Application, opts ...Option) error {
 }
 
 // Check finds what is wrong with a set before it has rows, as an admission webhook
-// must. That is whatever [Generate] would refuse for every row: in the set's fields, in
-// its generators' settings and selectors, in a string, or in the Application that its
-// templates make, such as a missing project or a name that cannot be valid.
+// must. That is what [Generate] is sure to refuse for every row: in the set's fields, in
+// its generators' settings and selectors, in a string, a variable or a when, or in the
+// Application that its templates make, such as a missing project or a name that cannot be valid.
 //
 // It runs no generator and needs no input, though a kind of the caller's own must be
 // named with [WithGenerator]. It passes what a row could mend. A templatePatch that
 // reads the row could mend any field but the project.
 func Check(ctx context.Context, set *api.ApplicationSet, opts ...Option) error {
 	return withModel(ctx, set, opts, func(checked *model.Set, r *run.Run) {
-		preflight.Check(checked, r)
-		rows.NewRunner(checked, r).Check()
+		runner := rows.NewRunner(checked, r)
+		preflight.Check(checked, runner.CheckFinisher(), r)
+		runner.Check()
 	})
 }

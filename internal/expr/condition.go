@@ -16,7 +16,10 @@ func (l Language) ForConditions() Language {
 	return l
 }
 
-const hintForCondition = "a missing key never drops a row: put it in spec.defaults, or guard it with dig, hasKey or default"
+const (
+	hintForCondition = "a missing key never drops a row: put it in spec.defaults, or guard it with dig, hasKey or default"
+	hintForTruth     = `write a comparison, such as {{ eq .tier "live" }}, which needs goTemplate`
+)
 
 // Condition runs a when. It returns false for ok if it logged an error.
 func (ev *Evaluator) Condition(p *Program) (holds, ok bool) {
@@ -44,7 +47,6 @@ func Truth(value any, at report.Place, log *report.Log) (holds, ok bool) {
 	case false, "false":
 		return false, true
 	}
-	log.Errorf(diag.WrongType, at, "when must give true or false, not %s", data.Describe(value)).
-		Hint = `write a comparison, such as {{ eq .tier "live" }}, which needs goTemplate`
+	log.Errorf(diag.WrongType, at, "when must give true or false, not %s", data.Describe(value)).Hint = hintForTruth
 	return false, false
 }

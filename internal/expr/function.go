@@ -49,6 +49,7 @@ const (
 	defaultsToNow                      // It is volatile unless it is given a time.
 	shortCircuits                      // It is "and" or "or".
 	slow                               // It may take seconds, and cannot be interrupted.
+	needsPattern                       // It fails unless its first argument is a regular expression.
 )
 
 func (f *function) is(t traits) bool { return f != nil && f.traits&t != 0 }

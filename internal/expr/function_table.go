@@ -120,6 +120,9 @@ func functionTraits() map[traits]string {
 		takesNumbers: `typed optional int int64 float64 add add1 sub mul div mod max min biggest maxf minf ceil floor round
 			addf add1f subf mulf divf eq ne lt le gt ge`,
 		defaultsToNow: `date dateInZone date_in_zone htmlDate htmlDateInZone`,
+		// regexMatch gives false for an invalid one.
+		needsPattern: `mustRegexMatch regexFind mustRegexFind regexFindAll mustRegexFindAll regexSplit mustRegexSplit
+			regexReplaceAll mustRegexReplaceAll regexReplaceAllLiteral mustRegexReplaceAllLiteral`,
 		shortCircuits: `and or`,
 		slow:          `derivePassword buildCustomCert` + keyGeneration,
 	}

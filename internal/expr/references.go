@@ -21,16 +21,16 @@ const inputItem = pluginInput + ".*"
 
 // References returns the parameters that a program names, in any branch. What a
 // loop reads of its items cannot be known, so the list stands for that.
-func (p *Program) References() []Reference { return referencesIn(p.body) }
+func (p *Program) References() []Reference { return findReferences(p.body).found }
 
 // referencesOf returns those of one action, taking its dot for the row.
-func referencesOf(a action) []Reference { return referencesIn(block{&output{action: a}}) }
+func referencesOf(a action) []Reference { return findReferences(block{&output{action: a}}).found }
 
-func referencesIn(body block) []Reference {
+func findReferences(body block) *referenceFinder {
 	row := ""
 	f := &referenceFinder{variables: map[variableOperand]*string{"$": &row}, entered: map[string]bool{}}
 	f.block(body, &row)
-	return f.found
+	return f
 }
 
 // referenceFinder follows the dot and the variables through a program. It knows
@@ -41,6 +41,8 @@ type referenceFinder struct {
 	asNumber  bool
 	asJSON    bool
 	entered   map[string]bool // These defined templates have been walked, by name and dot.
+
+	hasDottedKey bool // A function looks up a key with a dot, which a name cannot tell from two keys.
 }
 
 // pipedName is the operand that the stage before has piped into a function.
@@ -178,6 +180,7 @@ func (f *referenceFinder) call(c *call, dot *string) *string {
 	for _, key := range keys {
 		if literal, ok := key.(*constant); ok {
 			path = append(path, data.Text(literal.value))
+			f.hasDottedKey = f.hasDottedKey || strings.Contains(path[len(path)-1], ".")
 		}
 	}
 	if container == nil || len(path) < len(keys) {

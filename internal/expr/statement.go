@@ -228,7 +228,8 @@ type templateCall struct {
 	definitions map[string]block
 }
 
-func (t *templateCall) exec(ev *Evaluator, dot any) flow {
+// body returns the definition that is called, and fails if there is none.
+func (t *templateCall) body(ev *Evaluator) block {
 	ev.at(t.offset)
 	ev.Meter.Step(int64(len(t.name) / cost.BytesPerScanStep))
 	body, defined := t.definitions[t.name]
@@ -239,6 +240,11 @@ func (t *templateCall) exec(ev *Evaluator, dot any) flow {
 	if !defined {
 		panic(ev.errorf("no template %s is defined in this string", data.Describe(t.name)))
 	}
+	return body
+}
+
+func (t *templateCall) exec(ev *Evaluator, dot any) flow {
+	body := t.body(ev)
 	var inner any = pipedNull
 	if t.dot != nil {
 		inner = t.dot.eval(ev, dot)

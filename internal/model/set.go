@@ -87,6 +87,13 @@ func (s *Set) TemplatePrograms(r *run.Run) (programs []*expr.Program) {
 	if when := s.Template.When; when != nil {
 		EachExpression(when.Data, when.At.Join, compile)
 	}
+	return append(programs, s.ApplicationPrograms(r)...)
+}
+
+// ApplicationPrograms compiles those of [Set.TemplatePrograms] that read a finished row,
+// which are all but the vars and the when.
+func (s *Set) ApplicationPrograms(r *run.Run) (programs []*expr.Program) {
+	compile := s.compilerInto(&programs, r)
 	compile(s.Template.StringTemplate, s.At.Key("stringTemplate"))
 	for _, t := range s.Templates() {
 		EachExpression(t.Fields.Value, t.Fields.PlaceOf, compile)

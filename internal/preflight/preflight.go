@@ -9,6 +9,7 @@ import (
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
+	"github.com/appset/appset/internal/data"
 	"github.com/appset/appset/internal/expr"
 	"github.com/appset/appset/internal/model"
 	"github.com/appset/appset/internal/render"
@@ -16,47 +17,38 @@ import (
 	"github.com/appset/appset/internal/run"
 	"github.com/appset/appset/internal/schema"
 	"github.com/appset/appset/internal/validate"
-	"github.com/appset/appset/params"
 )
 
-// Check logs what is wrong with a set's strings and with the Applications that they make.
-func Check(set *model.Set, r *run.Run) {
+// Check logs what is wrong with a set's strings and with the Applications that they make,
+// given what is known of each finished row.
+func Check(set *model.Set, known expr.Known, r *run.Run) {
 	before, ev := r.Log.Errors(), expr.NewEvaluator(r)
-	for _, p := range set.TemplatePrograms(r) {
-		ev.Begin(anyRow())
-		if p.IsConstant() && set.Language.Mode == api.GoTemplate {
-			ev.TypedText(p)
-		} else {
-			ev.CheckCalls(p)
-		}
+	for _, p := range set.ApplicationPrograms(r) {
+		ev.Check(p, known)
 	}
 	for _, p := range set.GeneratorPrograms(r) {
-		ev.Begin(anyRow())
-		ev.CheckCalls(p)
+		ev.CheckCalls(p, expr.Known{})
 	}
 	if r.Log.Errors() > before {
 		return
 	}
 	for _, t := range set.Templates() {
-		checkTemplate(t, set.Language, r)
+		checkTemplate(t, set.Language, known, r)
 	}
 }
 
-// anyRow is not empty, since Argo CD would then render nothing.
-func anyRow() expr.Row { return expr.Row{Params: params.Map{"": ""}} }
-
 // checkTemplate logs the problems that a template has whether its expressions write
 // something or nothing. A name such as "-{{ .a }}" fails both ways, and "{{ .a }}b" only one.
-func checkTemplate(t *model.Template, language expr.Language, r *run.Run) {
+func checkTemplate(t *model.Template, language expr.Language, known expr.Known, r *run.Run) {
 	if r.Options.Target != nil { // An expression does not save a field that the target lacks.
 		written := schema.Decode[api.Application](t.Unrendered())
 		(&validate.Validator{Run: r, SourceOf: func(path *report.Path, _ bool) report.Place { return t.Fields.PlaceOf(path) }}).FitsTarget(written)
 	}
-	problems := problemsOf(newSpecimen(t, language, "x", r), r)
+	problems := problemsOf(newSpecimen(t, language, known, "x", r), r)
 	if len(problems) == 0 {
 		return
 	}
-	others := problemsOf(newSpecimen(t, language, "", r), r)
+	others := problemsOf(newSpecimen(t, language, known, "", r), r)
 	for _, p := range problems {
 		isAlike := func(other *report.Problem) bool {
 			return other.Code == p.Code && other.Place.Contains(p.Place) && p.Place.Contains(other.Place)
@@ -74,8 +66,11 @@ func checkTemplate(t *model.Template, language expr.Language, r *run.Run) {
 func problemsOf(s *specimen, r *run.Run) []*report.Problem {
 	return r.Log.Capture(func() {
 		r.Log.BeginRow("any row") // This bounds the problems, as it does for a real row.
+		for _, m := range s.misfits {
+			r.Log.Errorf(diag.WrongType, m.at, "the value must be %s, but always starts with %s", m.kind, data.Describe(m.lead))
+		}
 		renderer := render.NewRenderer(r)
-		app, _, ok := renderer.Render(render.Compile(&s.Template, s.language, r), anyRow())
+		app, _, ok := renderer.Render(render.Compile(&s.Template, s.language, r), s.known.Row())
 		if ok {
 			isUnknown := func(path *report.Path, has bool) bool {
 				return s.isUnknown(path, has) && !renderer.PatchWritesScalar(path)
