@@ -38,6 +38,8 @@ type comparison struct {
 	secrets []string
 	// opaque holds globs for the Applications that are never expected to render.
 	opaque []string
+	// hidingApplications are the untouched gaps that hide Applications whose inputs cannot be told.
+	hidingApplications []*entry
 	// explains has the nodes whose errors say why something is unknown.
 	explains map[*inventory.Node]bool
 	volatile *diag.Diagnostic

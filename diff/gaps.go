@@ -29,15 +29,25 @@ func (c *comparison) listGaps() {
 		switch {
 		case e.Gap == nil || !e.isHead && e.other != nil && e.other.Gap != nil:
 		case e.isStalled():
-		case !e.isTouched() && !moves[e] && e.Application != nil:
-			c.report.NotRendered++
 		case !e.isTouched() && !moves[e]:
-			c.report.PassedOver++
+			c.countUntouched(e, 1)
+			// The inputs of a set that could be parsed include those of its Applications.
+			if e.Set == nil && (e.Gap.HoldsSets || e.Gap.HoldsApplications) && (e.Application == nil || !c.isOpaque(e.Name)) {
+				c.hidingApplications = append(c.hidingApplications, e)
+			}
 		case c.isHidden(e) && e.parent != nil && e.Name != "": // The gap that hides it is listed.
 		case !e.isHead && e.other == nil && e.parent != nil && !e.takesSomething():
 		default:
 			c.listGap(e)
 		}
+	}
+}
+
+func (c *comparison) countUntouched(e *entry, n int) {
+	if e.Application != nil {
+		c.report.NotRendered += n
+	} else {
+		c.report.PassedOver += n
 	}
 }
 

@@ -52,6 +52,13 @@ func (e *entry) descendants() (all []*entry) {
 	return all
 }
 
+func (e *entry) root() *entry {
+	for e.parent != nil {
+		e = e.parent
+	}
+	return e
+}
+
 func link(before, after *entry) { before.other, after.other = after, before }
 
 // setName is empty for an Application that no set generates.
@@ -66,7 +73,7 @@ func (e *entry) setName() string {
 type pairKey struct {
 	kind                                  inventory.Kind
 	name, installation, namespace, parent string
-	file, source                          string
+	root, file, source                    string
 }
 
 // placeOf returns what Argo CD knows an entry by.
@@ -93,7 +100,14 @@ func (c *comparison) pair(base, head []*entry) {
 	}
 	anywhere := func(e *entry) pairKey { return pairKey{kind: e.Kind, name: e.Name, file: placeOf(e).file} }
 	always := func(_, _ *entry) bool { return true }
+	withRoot := func(e *entry) pairKey { // Overlays for separate clusters often give the same names.
+		key := withParent(e)
+		key.root = e.root().file
+		return key
+	}
 
+	pairBy(base, head, func(e *entry) pairKey { return withFile(withRoot(e), e) }, always)
+	pairBy(base, head, withRoot, always)
 	pairBy(base, head, func(e *entry) pairKey { return withFile(withParent(e), e) }, always)
 	pairBy(base, head, withParent, always)
 	pairBy(base, head, func(e *entry) pairKey { return withFile(placeOf(e), e) }, always)

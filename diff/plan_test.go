@@ -285,6 +285,35 @@ func TestPlan(t *testing.T) {
 			base: services.with(cart, files{"till.yaml": noFinalizer(application("till", "apps/till")), "cart/ns.yaml": resource("Namespace", "shop")}),
 			head: files{"till.yaml": removed, "cart/ns.yaml": removed}, want: "shop:deleted; till-data:deleted", gates: losesWorkloads, says: "Delete 1 Application and its workloads",
 		},
+		"the sets of a chart that is applied by hand are followed": {
+			needs: "helm", base: services.with(chart("root", strings.ReplaceAll(setOf("shop", "cart"), "{{app}}", "{{`{{app}}`}}"), ""), files{"apps/cart/b.yaml": claim("b")}),
+			head: files{"apps/cart/b.yaml": removed}, want: "b:deleted", gates: losesWorkloads,
+		},
+		"what its defaults leave out may read any manifest": {
+			needs: "helm", base: services.with(chart("root", "{{ if .Values.cart }}\n"+application("cart", "apps/cart")+"{{ end }}", "")),
+			head: files{"apps/cart/claim.yaml": claim("other")}, gates: isUnknown, says: "what it hides may deploy",
+		},
+		"so may the Applications in a chart that is not here": {
+			base: services.with(files{"app.yaml": strings.Replace(store, "chart: store", "chart: argocd-apps", 1), "store.yaml": "applications: {}"}),
+			head: files{"apps/cart": removed}, gates: isUnknown, says: "pass --fetch",
+		},
+		"a chart in a registry reads nothing here": {
+			base: services.with(files{"app.yaml": strings.Replace(store, "https://charts", "oci://charts", 1), "store.yaml": "size: 1"}), head: files{"README": ""}, says: "No changes",
+		},
+		"an Application that leaves the archive is created": {
+			base: services.with(files{"root.yaml": application("root", "top", withSettings("directory: {recurse: true, exclude: 'old/*'}")...), "top/old/cart.yaml": application("cart", "apps/cart")}),
+			head: files{"top/old": removed, "top/cart.yaml": application("cart", "apps/cart")}, want: "cart-data:create; cart:create", gates: "change",
+		},
+		"each overlay is compared with itself": {
+			needs: "kustomize", gates: "change", want: "till-data:create", hasAnyErrors: true,
+			base: services.with(files{"eu/kustomization.yaml": "resources: [../a]", "a/kustomization.yaml": "resources: [set.yaml]", "a/set.yaml": setOf("shop", "cart")}),
+			head: files{"eu/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [set.yaml]", "b/set.yaml": setOf("shop", "cart") + "# A copy.\n",
+				"us/kustomization.yaml": "resources: [../a]", "a/set.yaml": setOf("shop", "till")},
+		},
+		"a set that deploys itself is not gone once that breaks": {
+			base: files{"sets/root.yaml": setOf("root", "sets", "apps/{{app}}", "{{app}}")}, head: files{"sets": removed, "moved/root.yaml": setOf("root", "sets", "apps/{{app}}", "{{app}}")},
+			gates: isUnknown, hasAnyErrors: true, says: "Plan: 0 to delete",
+		},
 		"a manifest that nothing reads is named": {
 			base: cart, head: files{"cart/below/a.yaml": claim("a"), ".github/a.yaml": claim("a"), "ci.yaml": "a: 1"}, says: "The change edits cart/below/a.yaml, which no Application",
 		},

@@ -59,14 +59,14 @@ func Revisions(ctx context.Context, c project.Config, base, head string) (*Repor
 	plan.compareResources()
 	plan.hideSecrets()
 	plan.listGaps()
-	plan.listMessages(before.messages, append(after.messages, plan.check(ctx, top, len(c.Paths) > 0, before, after)...))
-	plan.noteSets()
-	plan.noteRevisions(before, after, c.NoProjectFile)
 	if len(c.Paths) == 0 {
-		if err := plan.explainEmptyPlan(ctx, clone, before, after); err != nil {
+		if err := plan.listUnread(ctx, clone, before, after); err != nil {
 			return nil, err
 		}
 	}
+	plan.listMessages(before.messages, append(after.messages, plan.check(ctx, top, len(c.Paths) > 0, before, after)...))
+	plan.noteSets()
+	plan.noteRevisions(before, after, c.NoProjectFile)
 	plan.report.sort()
 	return &plan.report, nil
 }
@@ -115,7 +115,7 @@ func (r *revision) build(ctx context.Context, c project.Config, base func() *inv
 	c.Report = func(d *diag.Diagnostic) { r.messages = append(r.messages, message{Diagnostic: d}) }
 	r.project = project.Open(ctx, c)
 	r.Inventory, _ = r.project.Inventory(ctx, inventory.Options{ // The caller looks at the context.
-		Depth: inventory.Tree, AsController: true, Base: base,
+		Depth: inventory.Tree, AsController: true, GuessSets: true, Base: base,
 		Report: func(n *inventory.Node, d *diag.Diagnostic) { r.messages = append(r.messages, message{d, n}) },
 	})
 	for _, d := range r.project.Absent() {

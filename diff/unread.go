@@ -15,12 +15,14 @@ import (
 	"github.com/appset/appset/internal/repofs"
 )
 
-// explainEmptyPlan looks at the files that change and that nothing reads. Where the repository
-// has Applications, such a manifest is not deployed, which its author may not expect. Where it
-// has none, they are written elsewhere or in another language, and may do anything with a file.
-func (c *comparison) explainEmptyPlan(ctx context.Context, clone gitrepo.Clone, base, head *revision) error {
+// listUnread looks at the files that change and that nothing reads. A manifest among them is
+// unknown if a gap hides Applications, which may read it. Otherwise it is not deployed, which is
+// worth saying of an empty plan. Where there is no Application at all, those are written
+// elsewhere or in another language, and may do anything with any file.
+func (c *comparison) listUnread(ctx context.Context, clone gitrepo.Clone, base, head *revision) error {
 	r := &c.report
-	if len(r.Changes)+len(r.Resources)+len(r.Unknown)+len(r.Opaque)+len(r.Ignored) > 0 {
+	isPlanEmpty := len(r.Changes)+len(r.Resources)+len(r.Unknown)+len(r.Opaque)+len(r.Ignored) == 0
+	if !isPlanEmpty && len(c.hidingApplications) == 0 {
 		return nil
 	}
 	names, err := clone.MayDiffer(ctx, r.Compared.Base, r.Compared.Head)
@@ -46,7 +48,16 @@ func (c *comparison) explainEmptyPlan(ctx context.Context, clone gitrepo.Clone, 
 		}
 	case hasNone:
 		r.Notes = append(r.Notes, "No ApplicationSet or Application was found on either side.")
-	case len(manifests) > 0:
+	case len(manifests) == 0:
+	case len(c.hidingApplications) > 0:
+		for _, e := range c.hidingApplications {
+			c.countUntouched(e, -1)
+			c.addUnknown(e, Unknown{
+				Side: "both", Cure: gitrepo.Redact(e.Gap.Cure),
+				Reason: gitrepo.Redact(e.Gap.Message) + "; what it hides may deploy " + fewNames(manifests) + ", which the change edits",
+			})
+		}
+	default:
 		r.Notes = append(r.Notes, "The change edits "+fewNames(manifests)+", which no Application that was found reads.")
 	}
 	return nil

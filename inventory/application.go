@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/appset/appset/api"
@@ -38,11 +39,13 @@ func (n *Node) likelyInputs(ctx context.Context) string {
 	if !slices.ContainsFunc(n.Build.Problems, func(p *source.Unknown) bool { return p.Reason == source.NotHere }) {
 		return ""
 	}
-	app := n.Application
-	if slices.ContainsFunc(source.Of(&app.Spec), func(s api.Source) bool { return s.Chart+s.Ref == "" && path.Clean(s.Path) == "." }) {
-		return "" // Every repository has that path.
-	}
-	return n.Installation.ownRenderer().Prepare(ctx, app).Digest
+	app := *n.Application
+	app.Spec.Source, app.Spec.SourceHydrator = nil, nil
+	app.Spec.Sources = slices.DeleteFunc(slices.Clone(source.Of(&n.Application.Spec)), func(s api.Source) bool {
+		isFolder := s.Chart == "" || strings.HasPrefix(s.RepoURL, "oci://")
+		return isFolder && s.Ref == "" && path.Clean(s.Path) == "." // Every repository has that path.
+	})
+	return n.Installation.ownRenderer().Prepare(ctx, &app).Digest
 }
 
 // With returns a node like n for another form of its Application, such as the one
@@ -106,6 +109,9 @@ func ScopesOf(nodes []*Node) source.Scopes {
 // follow finds the sets and Applications that an Application deploys.
 func (b *builder) follow(ctx context.Context, n *Node) {
 	n.prepareToCompare(ctx)
+	if n.Gap != nil && !n.Gap.Reason.IsBroken() {
+		n.Gap.HoldsApplications = n.Build.UsesChartOfApplications()
+	}
 	mayBeParent := n.Build.MayConfigureArgoCD()
 	if mayBeParent {
 		n.run(ctx)

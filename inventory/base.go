@@ -22,6 +22,30 @@ func (c *candidate) isUnread() bool {
 	return c.node.Gap != nil || slices.ContainsFunc(c.node.Children, func(n *Node) bool { return n.Gap != nil })
 }
 
+// hidesItself reports whether an Application below a root cannot be rendered, and deployed
+// the root's own set or Application in the base.
+func (b *builder) hidesItself(c *candidate) bool {
+	for _, own := range c.node.Children {
+		for n := range own.All() {
+			if n.Gap != nil && b.wasParent[[2]identity{n.identity(), own.identity()}] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// parents has each Application with each of the sets and Applications that it deploys.
+func (inv *Inventory) parents() map[[2]identity]bool {
+	pairs := map[[2]identity]bool{}
+	for n := range inv.All() {
+		if n.Parent != nil && n.Parent.Kind == KindApplication {
+			pairs[[2]identity{n.Parent.identity(), n.identity()}] = true
+		}
+	}
+	return pairs
+}
+
 // dropWhatWasDeployed takes from a root what only came through a parent or an overlay
 // in the base. Nobody applies that by hand, so with no parent it is gone.
 func (b *builder) dropWhatWasDeployed(c *candidate) {
@@ -29,13 +53,13 @@ func (b *builder) dropWhatWasDeployed(c *candidate) {
 		return
 	}
 	base, n := b.Base(), c.node
-	if c.isUnread() && base.hasRoot(c.Root) {
+	b.listBase.Do(func() { b.wasChild, b.wasParent = base.childrenOfParents(), base.parents() })
+	if c.isUnread() && base.hasRoot(c.Root) || b.hidesItself(c) {
 		return // It may still deploy itself.
 	}
 	if c.isTaken(base.used[c.fileKey()]) {
 		n.Children, n.objects, n.inputs, n.Diagnostics, n.Gap = nil, nil, nil, nil, nil
 	}
-	b.listBase.Do(func() { b.wasChild = base.childrenOfParents() })
 	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool {
 		return b.wasChild[identity{c.Settings.Name, child.Kind, "", child.Name}] && !c.deployed[child.identity()] && !child.isOwnDescendant()
 	})

@@ -40,6 +40,10 @@ type Options struct {
 	// its Settings do not say otherwise.
 	AsController bool
 
+	// GuessSets follows the sets of a chart that nothing deploys, as its default values give
+	// them. It suits a report. The chart is a gap either way, since its real values are not known.
+	GuessSets bool
+
 	// Base, if not nil, returns the inventory before a change. What that deploys
 	// through a parent is no root here, so it is gone once no parent deploys it.
 	Base func() *Inventory
@@ -116,9 +120,10 @@ type builder struct {
 	parents       int
 	resultBytes   int64
 
-	// wasChild is [Inventory.childrenOfParents] of the base.
-	wasChild map[identity]bool
-	listBase sync.Once
+	// These are [Inventory.childrenOfParents] and [Inventory.parents] of the base.
+	wasChild  map[identity]bool
+	wasParent map[[2]identity]bool
+	listBase  sync.Once
 }
 
 func newBuilder(roots []*Root, options Options, clusters clustersByInstallation, dropped map[string][]string) *builder {

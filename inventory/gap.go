@@ -16,6 +16,8 @@ type Gap struct {
 	source.Unknown
 	// HoldsSets is true if it is known to hide an ApplicationSet.
 	HoldsSets bool
+	// HoldsApplications is true if it is known to hide plain Applications.
+	HoldsApplications bool
 	// IsPartial is true if the node's children are those of the part that could be read.
 	IsPartial bool
 	// Inputs is a digest of all that the missing part would have been made from. It is

@@ -18,7 +18,7 @@ type Inventory struct {
 	Roots []*Node
 	// Installations has the names that the project file gives, also of those that have no root.
 	Installations []string
-	// NotDeployed names the manifests that lie beside a kustomization which does not list them.
+	// NotDeployed names the manifests that the kustomization beside them does not list, or that a parent excludes.
 	NotDeployed []string
 
 	rootFiles map[fileKey]bool

@@ -180,8 +180,8 @@ func (b *builder) tryChart(ctx context.Context, n *Node) {
 	}
 	gap := newGap(PassedOver, diag.Position{File: root.key()}, "no Application deploys the chart "+root.File+", so its values are not known",
 		"list it under sources in the project file, or exclude it", n.Build.Digest)
-	gap.HoldsSets = n.Build.DeclaresSet()
-	if gap.HoldsSets {
+	gap.HoldsSets, gap.HoldsApplications = n.Build.DeclaresSet(), true
+	if gap.HoldsSets && !b.GuessSets {
 		n.Children, n.objects, n.Diagnostics = nil, nil, nil
 	}
 	gap.IsPartial = len(n.Children) > 0

@@ -27,6 +27,17 @@ func TestARootIsWhatNothingElseDeploys(t *testing.T) {
 		files: files{"apps/a.yaml": application("a", "web"), "apps/old/b.yaml": application("b", "web"), "root.yaml": application("root", "apps")},
 		want:  "apps/old/b.yaml(b) root.yaml(root(a))",
 	}, {
+		name:  "a file that it excludes",
+		files: files{"apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "web"), "root.yaml": application("root", "apps, directory: {exclude: b.yaml}")},
+		want:  "root.yaml(root(a))",
+	}, {
+		name: "unless that is a parent too",
+		files: files{
+			"apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "more"), "more/c.yaml": application("c", "web"),
+			"root.yaml": application("root", "apps, directory: {exclude: b.yaml}"),
+		},
+		want: "apps/b.yaml(b(c)) root.yaml(root(a))",
+	}, {
 		name:  "a subfolder that it reads",
 		files: files{"apps/old/b.yaml": application("b", "web"), "root.yaml": application("root", "apps, directory: {recurse: true}")},
 		want:  "root.yaml(root(b))",

@@ -20,6 +20,8 @@ type Build struct {
 	// Notices lists what Argo CD would fail on, and is rendered here all the same.
 	// Their Field is a path in the Application.
 	Notices []*diag.Diagnostic
+	// Excluded names the manifests that the exclude of a directory leaves out.
+	Excluded []string
 	// LeftOut names what [Renderer.PrepareLocal] has dropped.
 	LeftOut []string
 	// Sources describes each source that gives resources.

@@ -37,7 +37,9 @@ func (l *loader) addDirectory(at folder, settings *api.Directory) {
 					walk(name, relative)
 				}
 			case !isTrue(settings.DisableExtensionFilter) && !slices.Contains(manifestExtensions, path.Ext(name)):
-			case settings.Exclude != "" && isExcluded(relative), settings.Include != "" && !isIncluded(relative):
+			case settings.Exclude != "" && isExcluded(relative):
+				l.Excluded = append(l.Excluded, at.tree.Name(name))
+			case settings.Include != "" && !isIncluded(relative):
 			default:
 				l.addManifest(j, at, name, &jsonnet)
 			}

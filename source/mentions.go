@@ -3,6 +3,7 @@ package source
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/appset/appset/internal/outline"
@@ -25,6 +26,15 @@ func (b *Build) MayConfigureArgoCD() bool { return b.mentions().anyObject }
 // DeclaresSet reports whether an input or a setting plainly has an ApplicationSet,
 // also as the values of a chart that makes sets, such as argocd-apps.
 func (b *Build) DeclaresSet() bool { return b.mentions().set }
+
+// UsesChartOfApplications reports whether a source is argo-helm's chart argocd-apps, or depends on it.
+func (b *Build) UsesChartOfApplications() bool {
+	const name = "argocd-apps"
+	return slices.ContainsFunc(b.Sources, func(s Prepared) bool { return s.Chart == name }) ||
+		slices.ContainsFunc(b.Inputs, func(in Input) bool {
+			return path.Base(in.Path) == chartFile && slices.ContainsFunc(b.cache.dependencyFile(in.file).Dependencies, func(d dependency) bool { return d.Name == name })
+		})
+}
 
 func (b *Build) mentions() (all mentions) {
 	isInOtherFile := false

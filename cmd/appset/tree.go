@@ -28,7 +28,7 @@ not fail the command. It needs no project file.`,
 	withResources := cmd.Flags().Bool("resources", false, "render every Application, and show its resources")
 
 	cmd.RunE = flags.run(func(j *job) {
-		options := inventory.Options{Depth: inventory.Tree, AsController: true, Report: j.reportBesideTree}
+		options := inventory.Options{Depth: inventory.Tree, AsController: true, GuessSets: true, Report: j.reportBesideTree}
 		inv := j.inventory(options, inventory.KindSet, inventory.KindApplication)
 		if *withResources {
 			applications, _ := inv.Select(inventory.Selection{})

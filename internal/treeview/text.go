@@ -85,7 +85,7 @@ func (t *Tree) WriteText(out *bufio.Writer) error {
 		}
 	}
 	if len(t.NotDeployed) > 0 {
-		fmt.Fprintln(out, "Not deployed, since the kustomization beside each does not list it:")
+		fmt.Fprintln(out, "Not deployed, since the kustomization beside each does not list it, or a parent excludes it:")
 		for _, file := range t.NotDeployed {
 			fmt.Fprintln(out, "  "+console.Line(file))
 		}
