@@ -59,6 +59,8 @@ const (
 	KindApplication Kind = api.ApplicationKind
 	// KindUnreadable is a document whose kind cannot be told. It always has a gap.
 	KindUnreadable Kind = "unreadable"
+	// KindObject stands for an installation's Projects and Config, which are no nodes.
+	KindObject Kind = "object"
 )
 
 // A Node is a root, a set or an Application. The resources of an Application are in its Result.

@@ -68,7 +68,8 @@ func (p *Project) Absent() (absent []*diag.Diagnostic) {
 
 // CheckFound keeps a mistyped or stale path from passing for one that deploys nothing.
 // It fails if a path does not exist, or if a path of the caller's, or the whole project,
-// has neither a gap nor anything of the given kinds.
+// has neither a gap nor anything of the given kinds. [inventory.KindObject] counts only for
+// a path of the caller's.
 func (p *Project) CheckFound(inv *inventory.Inventory, kinds ...inventory.Kind) error {
 	l := p.loader
 	var errs []error
@@ -84,6 +85,11 @@ func (p *Project) CheckFound(inv *inventory.Inventory, kinds ...inventory.Kind) 
 			if n.Kind == inventory.KindSet && len(l.Paths) == 0 {
 				break
 			}
+		}
+	}
+	if slices.Contains(kinds, inventory.KindObject) && len(l.Paths) > 0 {
+		for _, o := range objectsOf(inv) {
+			counts[o.File], counts[l.realName(l.named(o.File))] = true, true
 		}
 	}
 	what := "ApplicationSet"
@@ -107,4 +113,16 @@ func (p *Project) CheckFound(inv *inventory.Inventory, kinds ...inventory.Kind) 
 		fail(p.File, "no "+what+" was found in the paths and sources that were read")
 	}
 	return errors.Join(errs...)
+}
+
+// objectsOf returns the AppProjects and settings of all installations.
+func objectsOf(inv *inventory.Inventory) (objects []*inventory.Object) {
+	seen := map[*inventory.Installation]bool{}
+	for n := range inv.All() {
+		if in := n.Installation; !seen[in] {
+			seen[in] = true
+			objects = slices.Concat(objects, in.Projects, in.Config)
+		}
+	}
+	return objects
 }

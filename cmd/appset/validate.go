@@ -64,7 +64,7 @@ func (j *job) validate(withResources bool) (counts validationCounts) {
 		checker().Visit(j.ctx, n)
 		return j.allowance.Require(checker().Bytes()) // The findings and the messages so far count against RunBytes.
 	}
-	inv := j.inventory(options, inventory.KindSet, inventory.KindApplication)
+	inv := j.inventory(options, inventory.KindSet, inventory.KindApplication, inventory.KindObject)
 	if withResources {
 		counts.notRendered = j.renderAll(inv)
 	}
