@@ -90,7 +90,7 @@ func entry(container any, key string) (value any, found, isMap bool) {
 // ev.Misses[from:].
 func (ev *Evaluator) RequireMisses(from int) {
 	for _, miss := range ev.Misses[from:] {
-		ev.Log.KeyRequired(miss.Warning)
+		ev.Log.KeyRequired(miss.Warning, report.Need{By: "this typed field", Cure: "if the field is to be left out, end the expression in | optional"})
 	}
 }
 

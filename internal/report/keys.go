@@ -7,8 +7,17 @@ package report
 // keyAccount is what a log knows of the keys that typed fields read.
 type keyAccount struct {
 	found   map[Place]bool // Some row has had the key that is read at each of these places.
-	missing []*Problem
+	missing []missingKey
 }
+
+type missingKey struct {
+	*Problem
+
+	need Need
+}
+
+// A Need says what needs a key, and what to do if no row is to have it.
+type Need struct{ By, Cure string }
 
 // KeyFound records that a row has the key which is read at a place.
 func (l *Log) KeyFound(at Place) {
@@ -21,11 +30,11 @@ func (l *Log) KeyFound(at Place) {
 	l.keys.found[at] = true
 }
 
-// KeyRequired marks the warning of a missing key as one that a typed field has needed.
-func (l *Log) KeyRequired(warning *Problem) {
+// KeyRequired marks the warning of a missing key as one that a typed field or a layer's name has needed.
+func (l *Log) KeyRequired(warning *Problem, need Need) {
 	if !warning.isRequired && !l.keys.found[warning.Place] {
 		warning.isRequired = true
-		l.keys.missing = append(l.keys.missing, warning)
+		l.keys.missing = append(l.keys.missing, missingKey{warning, need})
 	}
 }
 
@@ -51,15 +60,15 @@ func (l *Log) FailUnfoundKeys() {
 		found[field{names.of(at.Path), at.offset}] = true
 	}
 	l.BeginRow("")
-	for _, p := range l.keys.missing {
+	for _, key := range l.keys.missing {
+		p, cure := key.Problem, key.need.Cure
 		if found[field{names.of(p.Place.Path), p.Place.offset}] {
 			continue
 		}
 		l.Escalate(p)
-		p.Message += ", which this typed field needs"
+		p.Message += ", which " + key.need.By + " needs"
 		suggest := p.Suggest
 		p.Suggest = func() string {
-			const cure = "if the field is to be left out, end the expression in | optional"
 			if nearest := suggest(); nearest != "" {
 				return nearest + " (" + cure + ")"
 			}

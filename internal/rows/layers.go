@@ -10,6 +10,7 @@ import (
 	"github.com/appset/appset/internal/data"
 	"github.com/appset/appset/internal/expr"
 	"github.com/appset/appset/internal/model"
+	"github.com/appset/appset/internal/report"
 	"github.com/appset/appset/internal/repotree"
 	"github.com/appset/appset/params"
 )
@@ -73,7 +74,9 @@ func (r *Runner) readLayer(g *model.Generator, repo *repo, l *layer, visible par
 	ev, misses, at := r.evaluator, len(r.evaluator.Misses), l.name.Place
 	ev.See(visible, l.name.Mutates)
 	name, ok := ev.TypedText(l.name)
-	ev.RequireMisses(misses)
+	for _, miss := range ev.Misses[misses:] {
+		r.Log.KeyRequired(miss.Warning, report.Need{By: "the layer's name", Cure: "if no row is to have it, put it in spec.defaults or remove the layer"})
+	}
 	name = strings.TrimSpace(name)
 	if !ok || name == "" || len(ev.Misses) > misses {
 		return Row{}, ok
