@@ -37,7 +37,7 @@ func (c *comparison) removalOf(e *entry) removal {
 		return removal{}
 	}
 	switch {
-	case parent.Kind == inventory.KindRoot && e.other == nil:
+	case e.other == nil && (parent.Kind == inventory.KindRoot || e.IsInRoot && e.root().other == nil):
 		return removal{fate: Deleted}.withOwnOptions(e)
 	case parent.Kind == inventory.KindSet && parent.removal.fate.goes() && (parent.other == nil || parent.removal.fate == Deleted):
 		return e.removalWithSet()

@@ -32,7 +32,7 @@ func (c *comparison) listGaps() {
 		case !e.isTouched() && !moves[e]:
 			c.countUntouched(e, 1)
 			// The inputs of a set that could be parsed include those of its Applications.
-			if e.Set == nil && (e.Gap.HoldsSets || e.Gap.HoldsApplications) && (e.Application == nil || !c.isOpaque(e.Name)) {
+			if e.Set == nil && (e.Gap.HoldsSets && !e.Gap.IsPartial || e.Gap.HoldsApplications) && (e.Application == nil || !c.isOpaque(e.Name)) {
 				c.hidingApplications = append(c.hidingApplications, e)
 			}
 		case c.isHidden(e) && e.parent != nil && e.Name != "": // The gap that hides it is listed.

@@ -100,14 +100,15 @@ func (c *comparison) pair(base, head []*entry) {
 	}
 	anywhere := func(e *entry) pairKey { return pairKey{kind: e.Kind, name: e.Name, file: placeOf(e).file} }
 	always := func(_, _ *entry) bool { return true }
+	areOriginals := func(before, after *entry) bool { return before.Repeats == nil && after.Repeats == nil }
 	withRoot := func(e *entry) pairKey { // Overlays for separate clusters often give the same names.
 		key := withParent(e)
 		key.root = e.root().file
 		return key
 	}
 
-	pairBy(base, head, func(e *entry) pairKey { return withFile(withRoot(e), e) }, always)
-	pairBy(base, head, withRoot, always)
+	pairBy(base, head, func(e *entry) pairKey { return withFile(withRoot(e), e) }, areOriginals)
+	pairBy(base, head, withRoot, areOriginals)
 	pairBy(base, head, func(e *entry) pairKey { return withFile(withParent(e), e) }, always)
 	pairBy(base, head, withParent, always)
 	pairBy(base, head, func(e *entry) pairKey { return withFile(placeOf(e), e) }, always)

@@ -310,6 +310,10 @@ func TestPlan(t *testing.T) {
 			head: files{"eu/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [set.yaml]", "b/set.yaml": setOf("shop", "cart") + "# A copy.\n",
 				"us/kustomization.yaml": "resources: [../a]", "a/set.yaml": setOf("shop", "till")},
 		},
+		"a root takes the sets that it holds, though its Application deploys them too": {
+			base: services.with(files{"sets/all.yaml": noFinalizer(application("root", "sets")) + setOf("shop", "cart")}), head: files{"sets": removed},
+			want: "cart-data:deleted; root:stays; shop:stays", gates: losesWorkloads,
+		},
 		"a set that deploys itself is not gone once that breaks": {
 			base: files{"sets/root.yaml": setOf("root", "sets", "apps/{{app}}", "{{app}}")}, head: files{"sets": removed, "moved/root.yaml": setOf("root", "sets", "apps/{{app}}", "{{app}}")},
 			gates: isUnknown, hasAnyErrors: true, says: "Plan: 0 to delete",

@@ -45,8 +45,11 @@ func (b *builder) admit(ctx context.Context, n *Node, seen map[identity][]*Node)
 
 // deploysAs reports whether two nodes of one name have the same below them.
 func (n *Node) deploysAs(other *Node) bool {
-	if n.Kind == KindSet {
+	switch {
+	case n.Set != nil && other.Set != nil:
 		return digestOf(&n.Set.Spec) == digestOf(&other.Set.Spec)
+	case n.Application == nil || other.Application == nil: // One of them could not be read.
+		return false
 	}
 	a, b := &n.Application.Spec, &other.Application.Spec
 	return digestOf(source.Of(a), a.Destination) == digestOf(source.Of(b), b.Destination)

@@ -61,7 +61,7 @@ func (b *builder) dropWhatWasDeployed(c *candidate) {
 		n.Children, n.objects, n.inputs, n.Diagnostics, n.Gap = nil, nil, nil, nil, nil
 	}
 	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool {
-		return b.wasChild[identity{c.Settings.Name, child.Kind, "", child.Name}] && !c.deployed[child.identity()] && !child.isOwnDescendant()
+		return b.wasChild[identity{c.Settings.Name, child.Kind, "", child.Name}] && c.deployed[child.identity()] == nil && !child.isOwnDescendant()
 	})
 	c.survey()
 }

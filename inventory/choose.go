@@ -26,7 +26,7 @@ type candidate struct {
 	node *Node // nil until it has been grown
 
 	used     map[fileKey]usage
-	deployed map[identity]bool
+	deployed map[identity]*Node // by Applications
 }
 
 // chooseRoots grows the roots that no other deploys. Which those are is known only
@@ -86,6 +86,9 @@ func (b *builder) growRoots(ctx context.Context, candidates []*candidate) {
 			c.node = b.openRoot(ctx, c.Root)
 			c.node.Children = slices.DeleteFunc(c.node.Children, func(n *Node) bool { return isRedeployed[n.identity()] })
 			b.grow(ctx, []*Node{c.node})
+			for n := range c.node.All() {
+				n.IsInRoot = isRedeployed[n.identity()]
+			}
 		}
 	}
 }
@@ -132,10 +135,10 @@ func outermost(ctx context.Context, all []*candidate) []*candidate {
 
 // survey lists what a grown root's tree uses and deploys.
 func (c *candidate) survey() {
-	c.used, c.deployed = map[fileKey]usage{}, map[identity]bool{}
+	c.used, c.deployed = map[fileKey]usage{}, map[identity]*Node{}
 	for n := range c.node.All() {
 		if n.Parent != nil && n.Parent.Kind == KindApplication {
-			c.deployed[n.identity()] = true
+			c.deployed[n.identity()] = n
 		}
 		settings := n.Installation.Settings
 		if len(n.Children) > 0 {
@@ -199,7 +202,10 @@ func (all *claims) holdFile(c *candidate) bool {
 func (all *claims) hold(c *candidate) bool {
 	isCopy := func(n *Node) bool {
 		return slices.ContainsFunc(all.deployed[n.identity()], func(other *candidate) bool {
-			return other != c && (n.Kind == KindApplication || other.used[c.fileKey()] != unused)
+			// Each cluster may have a root of the same name that deploys itself.
+			own := c.deployed[n.identity()]
+			isNamesake := own != nil && !own.deploysAs(other.deployed[n.identity()])
+			return other != c && !isNamesake && (n.Kind == KindApplication || other.used[c.fileKey()] != unused)
 		})
 	}
 	return all.holdFile(c) || len(c.node.Children) > 0 && !c.AsWritten && !slices.ContainsFunc(c.node.Children, func(n *Node) bool { return !isCopy(n) })

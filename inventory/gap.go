@@ -16,7 +16,7 @@ type Gap struct {
 	source.Unknown
 	// HoldsSets is true if it is known to hide an ApplicationSet.
 	HoldsSets bool
-	// HoldsApplications is true if it is known to hide plain Applications.
+	// HoldsApplications is true if it is likely to hide Applications besides the node's children.
 	HoldsApplications bool
 	// IsPartial is true if the node's children are those of the part that could be read.
 	IsPartial bool

@@ -90,6 +90,8 @@ type Node struct {
 	// Repeats is the earlier node that this one is the same as, such as a root that
 	// deploys itself. What lies below them is only under that one.
 	Repeats *Node
+	// IsInRoot is true for a node that its root holds too, and that a parent has taken over.
+	IsInRoot bool
 	// Gap is nil if all of the node is known.
 	Gap *Gap
 	// Diagnostics are the messages of reading the node, and for a set of running it.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
@@ -180,15 +181,21 @@ func (b *builder) tryChart(ctx context.Context, n *Node) {
 	}
 	gap := newGap(PassedOver, diag.Position{File: root.key()}, "no Application deploys the chart "+root.File+", so its values are not known",
 		"list it under sources in the project file, or exclude it", n.Build.Digest)
-	gap.HoldsSets, gap.HoldsApplications = n.Build.DeclaresSet(), true
+	gap.HoldsSets = n.Build.DeclaresSet()
 	if gap.HoldsSets && !b.GuessSets {
 		n.Children, n.objects, n.Diagnostics = nil, nil, nil
 	}
 	gap.IsPartial = len(n.Children) > 0
+	gap.HoldsApplications = !gap.IsPartial || slices.ContainsFunc(n.Build.Inputs, isOtherValueFile)
 	if gap.IsPartial {
 		gap.Message = "no Application deploys the chart " + root.File + ", so only its default values are known"
 	}
 	n.passOver(gap)
+}
+
+// isOtherValueFile reports whether a chart's file is one such as values-prod.yaml, which shows that its defaults are not all.
+func isOtherValueFile(in source.Input) bool {
+	return in.Role == source.Other && outline.IsManifestName(in.Path) && !strings.HasSuffix(in.Path, ".schema.json")
 }
 
 // reads reports whether a node is an Application that has a file among its inputs.

@@ -31,7 +31,11 @@ func TestARootIsWhatNothingElseDeploys(t *testing.T) {
 		files: files{"apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "web"), "root.yaml": application("root", "apps, directory: {exclude: b.yaml}")},
 		want:  "root.yaml(root(a))",
 	}, {
-		name: "unless that is a parent too",
+		name:  "a subfolder that it excludes and would not read",
+		files: files{"apps/a.yaml": application("a", "web"), "apps/old/b.yaml": application("b", "web"), "root.yaml": application("root", "apps, directory: {exclude: 'old/*'}")},
+		want:  "root.yaml(root(a))",
+	}, {
+		name: "unless what it excludes is a parent too",
 		files: files{
 			"apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "more"), "more/c.yaml": application("c", "web"),
 			"root.yaml": application("root", "apps, directory: {exclude: b.yaml}"),
@@ -66,6 +70,10 @@ func TestARootMayDeployItself(t *testing.T) {
 		name:  "and then a copy elsewhere is no root",
 		files: files{"first.yaml": application("root", "d"), "d/root.yaml": application("root", "d"), "d/a.yaml": application("a", "web")},
 		want:  "d/root.yaml(root(a root=))",
+	}, {
+		name:  "in each cluster, under one name",
+		files: files{"eu/root.yaml": application("root", "eu"), "eu/a.yaml": application("a", "web"), "us/root.yaml": application("root", "us"), "us/b.yaml": application("b", "web")},
+		want:  "eu/root.yaml(root(a root=)) us/root.yaml(root(b root=))",
 	}, {
 		name:  "as a set",
 		files: files{"d/root.yaml": set("root", oneRow, "d"), "d/a.yaml": application("a", "web")},

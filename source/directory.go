@@ -12,6 +12,7 @@ import (
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/outline"
+	"github.com/appset/appset/internal/repofs"
 )
 
 // IsSkipped reports whether a file has the marker that keeps Argo CD from reading it.
@@ -32,9 +33,11 @@ func (l *loader) addDirectory(at folder, settings *api.Directory) {
 		for _, entry := range l.list(at.tree, dir) {
 			name, relative := path.Join(dir, entry.Name()), path.Join(below, entry.Name())
 			switch {
+			case entry.IsDir() && isTrue(settings.Recurse):
+				walk(name, relative)
 			case entry.IsDir():
-				if isTrue(settings.Recurse) {
-					walk(name, relative)
+				if isExcluded(relative + "/*.yaml") { // Argo CD would not look there anyway, but the folder is meant to be left out.
+					l.excludeFolder(at.tree, name)
 				}
 			case !isTrue(settings.DisableExtensionFilter) && !slices.Contains(manifestExtensions, path.Ext(name)):
 			case settings.Exclude != "" && isExcluded(relative):
@@ -46,6 +49,13 @@ func (l *loader) addDirectory(at folder, settings *api.Directory) {
 		}
 	}
 	walk(at.dir, "")
+}
+
+func (l *loader) excludeFolder(tree *repofs.Tree, dir string) {
+	_ = fs.WalkDir(tree, dir, func(name string, _ fs.DirEntry, err error) error { // What cannot be listed is not deployed either.
+		l.Excluded = append(l.Excluded, tree.Name(name))
+		return err
+	})
 }
 
 // matcher returns the test for a pattern, in which a star crosses slashes. As in
