@@ -32,8 +32,6 @@ func (d *deployment) renderWithAPIs(ctx context.Context) {
 	}
 	before, after := d.before.rendered(), d.after.rendered()
 	named := slices.Concat(before.Build.NamedAPIs(), after.Build.NamedAPIs())
-	slices.Sort(named)
-	named = slices.Compact(named)
 	d.withAPIs = &rendersWithAPIs{}
 	d.withAPIs.before, _ = before.RenderWithAPIs(ctx, named)
 	d.withAPIs.after, _ = after.RenderWithAPIs(ctx, named)

@@ -122,6 +122,10 @@ func TestPlan(t *testing.T) {
 		return cart.with(chart("cart", resource("ConfigMap", "plain", "data: {a: '{{ .Values.a }}'}")+
 			`{{ if and .Values.widget (.Capabilities.APIVersions.Has "example.com/v1/Widget") }}`+"\n"+resource("Widget", "w", "spec: {size: {{ .Values.widget }}}")+"{{ end }}", values))
 	}
+	ifItHasWidgets := func(manifest string) files {
+		template := application("cart", "apps/cart") + `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n{{`" + manifest + "`}}{{ end }}"
+		return services.with(chart("root", template, ""), files{"root.yaml": application("root", "root")})
+	}
 	const generated = "configMapGenerator: [{name: settings, literals: [a=%d]}]\n"
 
 	for reason, test := range map[string]struct {
@@ -324,6 +328,21 @@ func TestPlan(t *testing.T) {
 		"with no Application at all, it is unknown": {
 			base: files{"main.jsonnet": "{}"}, head: files{"main.jsonnet": "[]"}, gates: isUnknown, says: "? file main.jsonnet",
 		},
+		"a manifest that an Application in Terraform may deploy": {
+			base: cart.with(files{"main.tf": `resource "argocd_application" "till" {}`, "till/a.yaml": claim("a")}), head: files{"till": removed},
+			gates: isUnknown, says: "till/a.yaml, which the change edits",
+		},
+		"an Application in Jsonnet that nothing deploys": {
+			base: cart.with(files{"root.jsonnet": "{apiVersion: 'argoproj.io/v1alpha1', kind: 'Application'}"}), head: files{"root.jsonnet": "[]"},
+			gates: isUnknown, says: "? file root.jsonnet",
+		},
+		"a change that it has no part in": {
+			base: cart.with(files{"main.tf": `resource "argocd_application" "root" {}`}), head: files{"cart/a.yaml": claim("a"), "vpc.tf": "# new"},
+			want: "a:create", gates: "change",
+		},
+		"what only such a root may read": {
+			base: files{"main.tf": `resource "argocd_application" "root" {}`}, head: files{"apps.json": "[]"}, gates: isUnknown, says: "? file apps.json",
+		},
 		"unless only prose changes": {base: services, head: files{"README.md": "Hello."}, says: "No changes."},
 		"one that is left behind syncs nothing once its folder is gone": {
 			base: services.with(files{"set.yaml": setOf("shop", "cart till") + keepsAll}),
@@ -366,6 +385,16 @@ func TestPlan(t *testing.T) {
 		},
 		"values that it does not read": {
 			needs: "helm", base: asksForWidgets("{a: x, widget: 1}"), head: files{"cart/values.yaml": "{a: z, widget: 1}"}, want: "plain:update data.a=x>z", gates: "change",
+		},
+		"what an Application deploys that only such a cluster has": {
+			needs: "helm", base: ifItHasWidgets(application("till", "apps/till")), head: files{"apps/till/claim.yaml": ""}, gates: isUnknown, says: "--api-versions",
+		},
+		"what such a set deploys": {
+			needs: "helm", base: ifItHasWidgets(setOf("shop", "till")), head: files{"apps/till/claim.yaml": ""}, gates: isUnknown, says: "--api-versions",
+		},
+		"what its sibling deploys": {
+			needs: "helm", base: ifItHasWidgets(application("till", "apps/till")), head: files{"apps/cart/claim.yaml": claim("other")},
+			want: "cart-data:deleted; other:create", gates: losesWorkloads,
 		},
 		"a cluster that is known to lack the API": {
 			needs: "helm", base: asksForWidgets("widget: 1"), head: files{"cart/values.yaml": ""}, config: project.Config{APIVersions: []string{"other.example.com/v1"}}, says: "No changes.",

@@ -146,6 +146,8 @@ func checkPaths(paths []string, base, head *revision) error {
 
 func isEmpty(sides ...*revision) bool {
 	return !slices.ContainsFunc(sides, func(r *revision) bool {
-		return slices.ContainsFunc(r.Roots, func(root *inventory.Node) bool { return len(root.Children) > 0 || root.Gap != nil })
+		return slices.ContainsFunc(r.Roots, func(root *inventory.Node) bool {
+			return len(root.Children) > 0 || root.Gap != nil && root.Gap.Reason != inventory.OtherLanguage
+		})
 	})
 }

@@ -57,13 +57,6 @@ func (n *Node) With(ctx context.Context, app *api.Application) *Node {
 	return &other
 }
 
-// RenderWithAPIs returns an Application's resources in a cluster that has some API versions.
-func (n *Node) RenderWithAPIs(ctx context.Context, versions []string) (*source.Result, error) {
-	renderer := *n.Installation.Renderer
-	renderer.APIVersions = versions
-	return renderer.Render(ctx, n.Application)
-}
-
 // run renders an Application that has been prepared, unless that has been tried.
 func (n *Node) run(ctx context.Context) {
 	if n.Result != nil || n.Gap != nil || n.Build == nil {
@@ -121,6 +114,7 @@ func (b *builder) follow(ctx context.Context, n *Node) {
 		n.inputs = n.Build.Inputs
 		if mayBeParent {
 			b.adoptBuilt(n, n.Build, n.Result)
+			b.addGapForAPIs(ctx, n)
 		}
 	case mayBeParent:
 		b.followEachSource(ctx, n)

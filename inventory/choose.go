@@ -187,6 +187,9 @@ func newClaims(roots []*candidate) *claims {
 // isTaken reports whether a usage of a root's file takes that root's place. One that
 // the project file lists gives way only to a parent.
 func (r *Root) isTaken(use usage) bool {
+	if r.isOtherLanguage() { // It is no root by itself, so any tool that may read it is its likeliest reader.
+		return use != unused
+	}
 	return !r.AsWritten && (use == deployedByParent || use == builtByRoot && (r.IsFound || r.Source == nil))
 }
 

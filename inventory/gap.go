@@ -29,6 +29,8 @@ type Gap struct {
 const (
 	Skipped    source.Reason = "skipped"     // the project file lists it under skip
 	PassedOver source.Reason = "passed-over" // it looks like a set or an Application, and is not read as one
+	// OtherLanguage is that of a file, such as Terraform's, which seems to have a set or an Application.
+	OtherLanguage source.Reason = "other-language"
 )
 
 // gapOf returns the gap for an error, whose first diagnostic says why.

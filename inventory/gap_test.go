@@ -40,6 +40,21 @@ func TestWhatCannotBeReadIsAGapAndHidesNothingElse(t *testing.T) {
 		want:  "a.yaml(a?skipped b(b-eu))",
 		codes: []diag.Code{diag.PassedOver},
 	}, {
+		name: "other languages",
+		files: files{
+			"a.yaml": application("a", "web"), "b.tf": `manifest = { "kind" = "ApplicationSet" }`, "c.tf": `# resource "argocd_application" "c" {}`,
+			"d.cue": "apiVersion: \"argoproj.io/v1alpha1\"\nkind: \"Application\"", "e.cue": "apiVersion: \"core.oam.dev/v1\"\nkind: \"Application\"",
+		},
+		want: "a.yaml(a) b.tf?other-language d.cue?other-language",
+	}, {
+		name: "Jsonnet that a parent deploys",
+		files: files{
+			"a.yaml": application("a", "apps"), "apps/all.jsonnet": "(import '../b.libsonnet')",
+			"b.libsonnet": "{apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', metadata: {name: 'b'}, spec: " +
+				"{project: 'default', source: {repoURL: '" + shopURL + "', path: 'web'}, destination: {name: 'in-cluster'}}}",
+		},
+		want: "a.yaml(a(b))",
+	}, {
 		name:  "an Application with no project",
 		files: files{"a.yaml": strings.Replace(application("a", "web"), "  project: default\n", "", 1)},
 		want:  "a.yaml(a?passed-over)",

@@ -51,6 +51,10 @@ type Root struct {
 
 func (r *Root) key() string { return cmp.Or(r.Key, r.File) }
 
+func (r *Root) isOtherLanguage() bool {
+	return r.IsFound && r.Source == nil && outline.IsOtherLanguage(r.File)
+}
+
 // anyInstallation stands in a fileKey for the Settings of them all.
 const anyInstallation = "*"
 
@@ -67,7 +71,7 @@ func (r *Root) fileKey() fileKey {
 // rank puts the likely parents first, so that their children need not be tried as roots.
 func (r *Root) rank() int {
 	switch {
-	case r.IsUnlisted:
+	case r.IsUnlisted, r.isOtherLanguage():
 		return 4
 	case r.Source != nil && r.IsFound:
 		return 3
@@ -96,6 +100,10 @@ func (b *builder) openRoot(ctx context.Context, root *Root) *Node {
 		n.fail(root.Err, root.Inputs)
 	case root.Source != nil:
 		b.buildRoot(ctx, n)
+	case root.isOtherLanguage():
+		n.Gap = newGap(OtherLanguage, n.Position(), "it seems to have a set or an Application, in a language that is not read",
+			"commit the YAML that it makes, and exclude the file", digestOf(root.Content))
+		n.Gap.HoldsApplications = true
 	case root.IsFound || outline.IsManifestName(root.File) || !n.skip(func() string { return digestOf(root.Content) }):
 		// A file in another language may parse as YAML that has no set, and would then pass for empty.
 		b.readManifest(n, n.Installation, document{Place: n.Place, content: root.Content, namespace: root.Settings.Namespace, isNamed: !root.IsFound})

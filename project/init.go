@@ -223,8 +223,8 @@ func (d *drafter) finish(ctx context.Context) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(d.otherLanguages) > 0 {
-		d.note("There seems to be a set in %s. Nothing deploys that as a manifest, so it is not read.", strings.Join(d.otherLanguages, ", "))
+	if found := otherLanguagesIn(inv); found != "" {
+		d.note("This is a gap until you exclude it: %s.", found)
 	}
 	if err := p.CheckFound(inv, inventory.KindSet, inventory.KindApplication); err != nil {
 		return nil, &diag.Diagnostic{

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,8 +26,6 @@ type facts struct {
 	// secretFiles hold cluster Secrets, which are the looseClusters.
 	secretFiles   []string
 	looseClusters []generator.Cluster
-	// otherLanguages are the files that seem to have a set, and that a search does not read.
-	otherLanguages []string
 }
 
 // These match Argo CD's settings, in its ConfigMaps or in its chart's values.
@@ -68,7 +65,7 @@ func (d *drafter) survey(ctx context.Context) error {
 			return userfile.Error(name, err)
 		}
 		d.samples.Paths = append(d.samples.Paths, name)
-		if entry.Type().IsRegular() && !isExample(name) {
+		if entry.Type().IsRegular() && outline.IsManifestName(name) && !isExample(name) {
 			d.lookAt(name, settings)
 		}
 		return context.Cause(ctx)
@@ -80,21 +77,9 @@ func (d *drafter) survey(ctx context.Context) error {
 	return err
 }
 
-var otherLanguageSet = regexp.MustCompile(`(?m)^[^#\n]*(kind["']? *[:=] *["']?ApplicationSet\b|resource "argocd_application_set")`)
-
 func (d *drafter) lookAt(name string, settings map[*regexp.Regexp]string) {
-	isOther := slices.Contains([]string{".tpl", ".tmpl", ".gotmpl", ".j2", ".tf", ".tftpl", ".cue"}, path.Ext(name))
-	if !isOther && !outline.IsManifestName(name) {
-		return
-	}
 	content, _ := d.files.ReadOnce(name) // The search reports an error if it matters.
 	text := outline.Text(content)
-	if isOther {
-		if otherLanguageSet.MatchString(text) {
-			d.otherLanguages = append(d.otherLanguages, name)
-		}
-		return
-	}
 	if strings.Contains(text, "applicationsetcontroller.") || strings.Contains(text, "uildOptions") {
 		for _, pattern := range []*regexp.Regexp{newGlobbingSetting, buildOptionsSetting, policySetting, overrideSetting} {
 			if m := pattern.FindStringSubmatch(text); m != nil && !strings.Contains(m[1], "{{") {

@@ -82,7 +82,7 @@ func TestInit(t *testing.T) {
 		"other languages beside a manifest": {files{
 			"a.yaml": fixed("a"), "b.yaml.tpl": fixed("b"), "c.jsonnet": "{kind: 'ApplicationSet'}", "d.tf": `resource "argocd_application_set" "d" {}`,
 			"e.tf": `manifest = { "kind" = "ApplicationSet" }`, "README.md": fixed("f"), "g.sh": "# kind: ApplicationSet",
-		}, []string{"a"}, "a set in b.yaml.tpl, d.tf, e.tf."},
+		}, []string{"a"}, "seems to be in b.yaml.tpl, c.jsonnet, d.tf, e.tf,"},
 		"a file that another tool fills in": {files{
 			"a.yaml": fixed("a"), "# [b]*: \"c\".yaml": "{% if x %}\n" + fixed("b"),
 		}, []string{"a"}, "Another tool fills it in"},

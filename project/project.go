@@ -174,6 +174,7 @@ func Load(ctx context.Context, c Config) (*Project, error) {
 				p.Sets = append(p.Sets, n.Set)
 			}
 			isListed[key] = true
+		case n.Gap != nil && n.Gap.Reason == inventory.OtherLanguage: // Another tool applies it.
 		case n.Gap != nil && (n.Gap.HoldsSets || n.Kind == inventory.KindRoot && !n.Gap.IsPartial || n.Kind == inventory.KindUnreadable):
 			p.Failures = append(p.Failures, n)
 		case n.Gap == nil && n.Build != nil:

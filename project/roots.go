@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/userfile"
@@ -22,7 +23,7 @@ func (l *loader) rootsOf(ctx context.Context, in *installation, depth inventory.
 		isTaken[l.realName(p.location)] = true
 	}
 	for _, p := range in.paths {
-		s := &search{loader: l, in: in, searchPath: p, knowsBuilds: l.file != nil || depth == inventory.Tree}
+		s := &search{loader: l, in: in, searchPath: p, knowsBuilds: l.file != nil || depth == inventory.Tree, followsParents: depth == inventory.Tree}
 		l.searches = append(l.searches, s)
 		switch _, err := l.stat(p.location); {
 		case p.name != Stdin && errors.Is(err, fs.ErrNotExist):
@@ -79,7 +80,7 @@ func (p *Project) CheckFound(inv *inventory.Inventory, kinds ...inventory.Kind) 
 	counts := map[string]bool{} // by file
 	for _, root := range inv.Roots {
 		for n := range root.All() {
-			if slices.Contains(kinds, n.Kind) || n.Gap != nil && (n.Gap.HoldsSets || n.Kind != inventory.KindApplication) {
+			if slices.Contains(kinds, n.Kind) || n.Gap != nil && n.Gap.Reason != inventory.OtherLanguage && (n.Gap.HoldsSets || n.Kind != inventory.KindApplication) {
 				counts[n.File], counts[root.File], counts[l.realName(l.named(n.File))] = true, true, true
 			}
 			if n.Kind == inventory.KindSet && len(l.Paths) == 0 {
@@ -97,7 +98,9 @@ func (p *Project) CheckFound(inv *inventory.Inventory, kinds ...inventory.Kind) 
 		what += " or Application"
 	}
 	fail := func(file, message string) {
-		errs = append(errs, &diag.Diagnostic{Severity: diag.Error, Code: diag.NoApplicationSet, Position: diag.Position{File: file}, Message: message})
+		errs = append(errs, &diag.Diagnostic{
+			Severity: diag.Error, Code: diag.NoApplicationSet, Position: diag.Position{File: file}, Message: message, Hint: otherLanguagesIn(inv),
+		})
 	}
 	for _, s := range l.searches {
 		switch {
@@ -113,6 +116,20 @@ func (p *Project) CheckFound(inv *inventory.Inventory, kinds ...inventory.Kind) 
 		fail(p.File, "no "+what+" was found in the paths and sources that were read")
 	}
 	return errors.Join(errs...)
+}
+
+// otherLanguagesIn says which files seem to have a set or an Application that cannot be read, or returns "".
+func otherLanguagesIn(inv *inventory.Inventory) string {
+	var files []string
+	for _, root := range inv.Roots {
+		if root.Gap != nil && root.Gap.Reason == inventory.OtherLanguage {
+			files = append(files, root.File)
+		}
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	return "a set or an Application seems to be in " + strings.Join(files, ", ") + ", which no Application deploys and which is not YAML"
 }
 
 // objectsOf returns the AppProjects and settings of all installations.

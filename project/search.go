@@ -28,7 +28,8 @@ type search struct {
 	in *installation
 	searchPath
 	// knowsBuilds tells overlays and charts from manifests. Otherwise each file is read as it is.
-	knowsBuilds bool
+	knowsBuilds    bool
+	followsParents bool
 
 	roots  []*inventory.Root
 	absent *diag.Diagnostic
@@ -78,6 +79,9 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 		return s.builtRoot(ctx, s.in, chart, true)
 	}
 	content, err := s.readCandidate(c)
+	if outline.IsOtherLanguage(c.name) && !outline.SpellsOut(outline.Text(content)) {
+		return nil
+	}
 	if tree, isTree := c.files.(*repofs.Tree); isTree && knowsBuilds && c.isPlain && err == nil {
 		tree.Offer(c.path, content) // Most manifests are also the inputs of some source.
 	}
@@ -88,13 +92,13 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 		}
 		return root
 	}
-	if content != nil && !outline.MayConfigureArgoCD(content) {
+	if content != nil && !outline.MayConfigureArgoCD(content) && !outline.IsOtherLanguage(c.name) {
 		return nil
 	}
 	root := &inventory.Root{Settings: s.in.Settings, File: c.name, Key: s.realName(c.location), Content: content, Err: err}
 	if err != nil {
 		root.Content = nil
-	} else if knowsBuilds && s.firstFile(ctx, path.Dir(c.inRepo), kustomizationNames...) != "" {
+	} else if knowsBuilds && outline.IsManifestName(c.name) && s.firstFile(ctx, path.Dir(c.inRepo), kustomizationNames...) != "" {
 		root.IsUnlisted = !s.isAppliedByHand(ctx, c.inRepo, content)
 	}
 	return root
@@ -148,7 +152,7 @@ func (s *search) candidates(ctx context.Context) (found []candidate, err error) 
 		if isInside {
 			c.inRepo = path.Join(base, name)
 		}
-		if err == nil && !entry.IsDir() && !isCandidate(name) {
+		if err == nil && !entry.IsDir() && !s.isCandidate(name) {
 			return nil
 		}
 		excluded := s.excludedByCaller(name) || s.fromProjectFile() && (s.excludedByCaller(c.inRepo) || s.matchesExclude(s.in, c.inRepo))
@@ -182,8 +186,11 @@ func (s *search) candidates(ctx context.Context) (found []candidate, err error) 
 	return found, err
 }
 
-func isCandidate(file string) bool {
+func (s *search) isCandidate(file string) bool {
 	name := path.Base(file)
+	if outline.IsOtherLanguage(name) {
+		return s.followsParents // Only then is it known whether one of them deploys the file.
+	}
 	return outline.IsManifestName(name) && name != projectfile.Name || slices.Contains(kustomizationNames, name)
 }
 
