@@ -44,6 +44,7 @@ func TestWhatCannotBeReadIsAGapAndHidesNothingElse(t *testing.T) {
 		files: files{
 			"a.yaml": application("a", "web"), "b.tf": `manifest = { "kind" = "ApplicationSet" }`, "c.tf": `# resource "argocd_application" "c" {}`,
 			"d.cue": "apiVersion: \"argoproj.io/v1alpha1\"\nkind: \"Application\"", "e.cue": "apiVersion: \"core.oam.dev/v1\"\nkind: \"Application\"",
+			"crd.cue": "names: kind: \"ApplicationSet\"\nschema: openAPIV3Schema: {}",
 		},
 		want: "a.yaml(a) b.tf?other-language d.cue?other-language",
 	}, {

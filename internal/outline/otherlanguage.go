@@ -21,7 +21,7 @@ var (
 
 // SpellsOut reports whether a text in such a language seems to have a set or an Application.
 func SpellsOut(text string) bool {
-	if !strings.Contains(text, "pplication") {
+	if isCRD := strings.Contains(text, "openAPIV3Schema"); isCRD || !strings.Contains(text, "pplication") {
 		return false
 	}
 	text = commentInAnyLanguage.ReplaceAllString(text, "")
