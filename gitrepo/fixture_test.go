@@ -45,7 +45,8 @@ func (f fixture) must(err error) {
 
 func (f fixture) git(args ...string) string {
 	f.Helper()
-	cmd := exec.Command("git", append([]string{"-C", f.dir, "-c", "protocol.file.allow=always",
+	// A fetch may otherwise start to repack in the background, while the folder is being removed.
+	cmd := exec.Command("git", append([]string{"-C", f.dir, "-c", "protocol.file.allow=always", "-c", "maintenance.auto=false",
 		"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
