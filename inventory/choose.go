@@ -55,11 +55,11 @@ func (b *builder) chooseRoots(ctx context.Context) *Inventory {
 	}
 
 	inv := &Inventory{rootFiles: map[fileKey]bool{}, used: map[fileKey]usage{}}
-	isExcluded := excludedBy(kept)
+	exclusions := exclusionsBy(kept)
 	for _, c := range candidates {
 		switch n := c.node; {
 		case n == nil || b.Installation != "" && c.Settings.Name != b.Installation:
-		case c.IsUnlisted && len(n.Children) > 0 && !claims.holdFile(c), claims.isOf[c] && isExcluded[c.key()] && b.isArchived(c):
+		case c.IsUnlisted && len(n.Children) > 0 && !claims.holdFile(c), claims.isOf[c] && b.isArchived(c, exclusions[c.key()]):
 			inv.NotDeployed = append(inv.NotDeployed, c.File)
 		case claims.isOf[c] && (len(n.Children)+len(n.objects)+len(n.Diagnostics) > 0 || n.Gap != nil || !c.IsFound):
 			inv.Roots = append(inv.Roots, n)

@@ -35,6 +35,14 @@ func TestARootIsWhatNothingElseDeploys(t *testing.T) {
 		files: files{"apps/a.yaml": application("a", "web"), "apps/old/b.yaml": application("b", "web"), "root.yaml": application("root", "apps, directory: {exclude: 'old/*'}")},
 		want:  "root.yaml(root(a))",
 	}, {
+		name:  "a set in such a subfolder",
+		files: files{"apps/a.yaml": application("a", "web"), "apps/old/b.yaml": set("b", oneRow, "web"), "root.yaml": application("root", "apps, directory: {exclude: 'old/*'}")},
+		want:  "root.yaml(root(a))",
+	}, {
+		name:  "but a set that it excludes alone is applied by hand",
+		files: files{"apps/a.yaml": application("a", "web"), "apps/b.yaml": set("b", oneRow, "web"), "root.yaml": application("root", "apps, directory: {exclude: b.yaml}")},
+		want:  "apps/b.yaml(b(b-eu)) root.yaml(root(a))",
+	}, {
 		name: "unless what it excludes is a parent too",
 		files: files{
 			"apps/a.yaml": application("a", "web"), "apps/b.yaml": application("b", "more"), "more/c.yaml": application("c", "web"),
