@@ -1,10 +1,13 @@
 package diff
 
 import (
+	"bytes"
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/appset/appset/internal/fielddiff"
+	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/source"
 )
 
@@ -15,11 +18,17 @@ import (
 // One that fails is nil.
 type rendersWithAPIs struct{ before, after *source.Result }
 
-// askingTemplates returns the texts of the templates that ask for the cluster's APIs.
-func (e *entry) askingTemplates() (texts []string) {
+var (
+	anyLine = regexp.MustCompile(`[^\r\n]+`)
+	// decidingLine matches the lines that say which resources a template gives.
+	decidingLine = regexp.MustCompile(`[^\r\n]*(\{\{-? *(if|else|end|range|with)\b|Capabilities)[^\r\n]*|(?m)^ {0,2}(kind|name|namespace):[^\r\n]*`)
+)
+
+// askingTemplates returns some lines of each template that asks for the cluster's APIs.
+func (e *entry) askingTemplates(lines *regexp.Regexp) (texts []string) {
 	for _, in := range e.rendered().Build.Inputs {
 		if in.AsksForAPIs() {
-			texts = append(texts, string(in.Content()))
+			texts = append(texts, string(bytes.Join(lines.FindAll(in.Content(), -1), []byte("\n"))))
 		}
 	}
 	slices.Sort(texts)
@@ -27,10 +36,10 @@ func (e *entry) askingTemplates() (texts []string) {
 }
 
 func (d *deployment) renderWithAPIs(ctx context.Context) {
-	if len(d.after.Installation.Renderer.APIVersions) > 0 || len(d.before.askingTemplates())+len(d.after.askingTemplates()) == 0 {
+	before, after := d.before.rendered(), d.after.rendered()
+	if len(after.Installation.Renderer.APIVersions) > 0 || !before.Build.AsksForAPIs() && !after.Build.AsksForAPIs() {
 		return
 	}
-	before, after := d.before.rendered(), d.after.rendered()
 	named := slices.Concat(before.Build.NamedAPIs(), after.Build.NamedAPIs())
 	d.withAPIs = &rendersWithAPIs{}
 	d.withAPIs.before, _ = before.RenderWithAPIs(ctx, named)
@@ -44,8 +53,7 @@ func (c *comparison) listWhatDependsOnAPIs(d *deployment, listed []Resource) {
 	}
 	const ifItHasThem = "if the cluster has the APIs that its chart asks for, the change "
 	u := Unknown{
-		Side: "both", Reason: "its chart asks which APIs the cluster has, and the answer is not known here",
-		Cure: "list the cluster's APIs with --api-versions, or as apiVersions in the project file",
+		Side: "both", Reason: "its chart asks which APIs the cluster has, and the answer is not known here", Cure: inventory.CureForAPIs,
 	}
 	if d.withAPIs.before == nil || d.withAPIs.after == nil {
 		c.addUnknown(d.after, u)
@@ -62,8 +70,10 @@ func (c *comparison) listWhatDependsOnAPIs(d *deployment, listed []Resource) {
 		return
 	case len(found.updated) > 0:
 		u.Reason, u.OnlyCreates = ifItHasThem+"updates "+fewNames(found.updated), true
-	case slices.Equal(d.before.askingTemplates(), d.after.askingTemplates()): // An edited one may matter where there are only some of the APIs.
+	case slices.Equal(d.before.askingTemplates(anyLine), d.after.askingTemplates(anyLine)):
 		return
+	default: // An edited template may matter in a cluster that has only some of the APIs.
+		u.OnlyCreates = slices.Equal(d.before.askingTemplates(decidingLine), d.after.askingTemplates(decidingLine))
 	}
 	c.addUnknown(d.after, u)
 }

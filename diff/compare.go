@@ -95,7 +95,7 @@ func (c *comparison) compareApplications(ctx context.Context) error {
 		}
 	}
 	for _, after := range c.head {
-		if after.Application != nil && after.other == nil && !c.isHidden(after) {
+		if after.Application != nil && after.other == nil && !c.isHidden(after) && !c.repeatsKept(after) {
 			change := newChange(Create, after)
 			c.noteNamesake(&change, after)
 			if c.list(change) {
@@ -106,6 +106,12 @@ func (c *comparison) compareApplications(ctx context.Context) error {
 	}
 	c.markRenames()
 	return context.Cause(ctx)
+}
+
+// repeatsKept reports whether an entry of the head is a further copy of an Application that the base
+// has, as when a root starts to deploy itself.
+func (c *comparison) repeatsKept(e *entry) bool {
+	return e.Repeats != nil && slices.ContainsFunc(c.headApplications[e.Name], func(first *entry) bool { return first.Node == e.Repeats && first.other != nil })
 }
 
 // list adds a change to the report, and reports whether it is new. An Application that

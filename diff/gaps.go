@@ -17,6 +17,12 @@ func (e *entry) isTouched() bool {
 	return e.other == nil || e.other.Gap == nil || e.Gap.Inputs == "" || e.Gap.Inputs != e.other.Gap.Inputs
 }
 
+// hidesApplications reports whether Applications may lie in an entry's gap whose inputs are not
+// among the gap's own. The inputs of a set that could be parsed include those of its Applications.
+func (e *entry) hidesApplications() bool {
+	return e.Set == nil && (e.Gap.HoldsSets && !e.Gap.IsPartial || e.Gap.HoldsApplications)
+}
+
 // listGaps makes each gap unknown whose inputs differ, and counts the others.
 func (c *comparison) listGaps() {
 	moves := map[*entry]bool{} // A gap's resources go too where its Application moves or is recreated.
@@ -31,8 +37,7 @@ func (c *comparison) listGaps() {
 		case e.isStalled():
 		case !e.isTouched() && !moves[e]:
 			c.countUntouched(e, 1)
-			// The inputs of a set that could be parsed include those of its Applications.
-			if e.Set == nil && (e.Gap.HoldsSets && !e.Gap.IsPartial || e.Gap.HoldsApplications) && (e.Application == nil || !c.isOpaque(e.Name)) {
+			if (e.hidesApplications() || e.other.hidesApplications()) && (e.Application == nil || !c.isOpaque(e.Name)) {
 				c.hidingApplications = append(c.hidingApplications, e)
 			}
 		case c.isHidden(e) && e.parent != nil && e.Name != "": // The gap that hides it is listed.

@@ -42,7 +42,10 @@ func textsOfSecret(r *source.Resource) map[string]bool {
 	texts := map[string]bool{}
 	for _, key := range []string{"data", "stringData"} {
 		values, _ := r.Object[key].(map[string]any)
-		for _, value := range values {
+		for name, value := range values {
+			if isClusterSecret(r) && (name == "name" || name == "server") { // The reader must see where an Application goes.
+				continue
+			}
 			written, _ := value.(string)
 			decoded, _ := base64.StdEncoding.DecodeString(written) // What is not base64 gives a short text.
 			for _, text := range slices.Concat([]string{written, string(decoded)}, strings.Split(written+"\n"+string(decoded), "\n")) {
@@ -67,9 +70,9 @@ func (c *comparison) hideSecrets() {
 		fields = append(fields, pointers(r.Fields)...)
 	}
 	if len(c.secrets) > 0 {
-		secrets := replacerOf(c.secrets, "(hidden secret %d)")
+		secrets := replacerOf(append(c.partsOfSecrets(fields), c.secrets...), "(hidden secret %d)")
 		for _, f := range fields {
-			f.Before, f.After = replaceIn(c.withoutPartOfSecret(f.Before), secrets), replaceIn(c.withoutPartOfSecret(f.After), secrets)
+			f.Before, f.After = mapStrings(f.Before, secrets.Replace), mapStrings(f.After, secrets.Replace)
 		}
 	}
 	var changed []string
@@ -134,39 +137,69 @@ func hideInText(value any, replacer *strings.Replacer) any {
 	if !isHidden {
 		hidden = Hidden{value, value}
 	}
-	shown := replaceIn(hidden.Shown, replacer)
+	shown := mapStrings(hidden.Shown, replacer.Replace)
 	if fielddiff.Equal(shown, hidden.Shown) {
 		return value
 	}
 	return Hidden{hidden.Value, shown}
 }
 
-// withoutPartOfSecret takes a credential from JSON too if a Secret has it inside a longer value.
-func (c *comparison) withoutPartOfSecret(value any) any {
-	hidden, _ := value.(Hidden)
-	text, _ := hidden.Value.(string)
-	if len(text) >= shortestSecret && slices.ContainsFunc(c.secrets, func(secret string) bool { return secret != text && strings.Contains(secret, text) }) {
-		return Hidden{hidden.Shown, hidden.Shown}
+// partsOfSecrets returns the changed values that a Secret has inside a longer one, such as a password
+// in an address. One that a workload shows too, such as a host's name, is no secret.
+func (c *comparison) partsOfSecrets(fields []*Field) (parts []string) {
+	for _, f := range fields {
+		parts = appendDiffering(parts, valuesIn(f.Before), valuesIn(f.After))
 	}
-	return value
+	secrets := strings.Join(c.secrets, "\x00")
+	parts = slices.DeleteFunc(parts, func(part string) bool { return !strings.Contains(secrets, part) })
+	if len(parts) == 0 {
+		return nil
+	}
+	var public strings.Builder
+	for _, r := range pointers(c.report.Resources) {
+		if !isParentKind(r.Group, r.Kind) {
+			for _, f := range r.Fields {
+				fmt.Fprintln(&public, f.Before, f.After) // A Hidden prints what is shown.
+			}
+		}
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(public.String(), part) })
 }
 
-func replaceIn(value any, replacer *strings.Replacer) any {
+// valuesIn has the strings of a value, and what follows the key in each of their lines.
+func valuesIn(value any) map[string]bool {
+	values := map[string]bool{}
+	mapStrings(value, func(text string) string {
+		for line := range strings.Lines(text) {
+			if _, rest, hasKey := strings.Cut(line, ": "); hasKey {
+				line = rest
+			}
+			if line = strings.Trim(line, " \t\r\n\"',"); len(line) >= shortestSecret {
+				values[line] = true
+			}
+		}
+		return text
+	})
+	return values
+}
+
+// mapStrings returns a copy of a value in which a function has replaced each string.
+func mapStrings(value any, replace func(string) string) any {
 	switch value := value.(type) {
 	case string:
-		return replacer.Replace(value)
+		return replace(value)
 	case Hidden:
-		return Hidden{replaceIn(value.Value, replacer), replaceIn(value.Shown, replacer)}
+		return Hidden{mapStrings(value.Value, replace), mapStrings(value.Shown, replace)}
 	case []any:
 		replaced := make([]any, len(value))
 		for i, item := range value {
-			replaced[i] = replaceIn(item, replacer)
+			replaced[i] = mapStrings(item, replace)
 		}
 		return replaced
 	case map[string]any:
 		replaced := make(map[string]any, len(value))
 		for key, item := range value {
-			replaced[key] = replaceIn(item, replacer)
+			replaced[key] = mapStrings(item, replace)
 		}
 		return replaced
 	}

@@ -12,8 +12,8 @@ import (
 // prune, it has Prune=false, or a policy keeps it. It goes on working, so it still deletes what the change
 // takes out of its inputs. It therefore joins the head, as the base has it, with all that it then gives.
 
-// staysInArgoCD is for an entry of the base whose removal is known. One that waits to be
-// pruned is of no concern if its deletion will take all that it has anyway.
+// staysInArgoCD reports whether an entry of the base, whose removal is known, is left behind. One
+// that waits to be pruned does not count if its deletion will take all that it has anyway.
 func (c *comparison) staysInArgoCD(e *entry) bool {
 	if e.other != nil || e.parent == nil || e.Repeats != nil || e.Set == nil && e.Application == nil || c.isHidden(e) {
 		return false
@@ -71,7 +71,8 @@ func (e *entry) isStalled() bool {
 	return e != nil && e.isLeftBehind && e.Gap != nil && e.Gap.Reason.IsBroken()
 }
 
-// dropSuperseded is for an Application that prunes a resource while it waits for a deletion which would leave that.
+// dropSuperseded takes a resource off the list of those that stay if it is also listed as going. Its
+// Application then prunes it while waiting for a deletion which would have left it.
 func (c *comparison) dropSuperseded() {
 	type owned struct {
 		owner
@@ -87,15 +88,25 @@ func (c *comparison) dropSuperseded() {
 }
 
 // listClustersLeftBehind makes a change to a cluster's Secret unknown if only such an Application
-// deploys it. The sets of the head have been generated without it.
+// deploys it. The sets of the head have not been generated with that change.
 func (c *comparison) listClustersLeftBehind(d *deployment, listed []Resource, old, now map[source.ID]*source.Resource) {
-	isCluster := func(r *source.Resource) bool {
-		return r != nil && r.GetKind() == "Secret" && r.GetLabels()[generator.SecretTypeLabel] == generator.SecretTypeCluster
-	}
-	if d.after != nil && d.after.isLeftBehind && slices.ContainsFunc(listed, func(r Resource) bool { return isCluster(old[r.id()]) || isCluster(now[r.id()]) }) {
+	if d.after != nil && d.after.isLeftBehind && slices.ContainsFunc(listed, func(r Resource) bool { return isClusterSecret(old[r.id()]) || isClusterSecret(now[r.id()]) }) {
 		c.addUnknown(d.after, Unknown{
 			Side: "head", Reason: "it leaves Git but stays in Argo CD, and the sets that read its cluster Secrets are not followed",
 			Cure: "change the clusters apart from removing it",
 		})
 	}
+}
+
+func isClusterSecret(r *source.Resource) bool {
+	return r != nil && r.GetKind() == "Secret" && r.GetLabels()[generator.SecretTypeLabel] == generator.SecretTypeCluster
+}
+
+// secretsThatStay returns those of some Secrets that the plan neither deletes nor updates.
+func (c *comparison) secretsThatStay(names []string) []string {
+	changes := map[string]bool{}
+	for _, r := range pointers(c.report.Resources) {
+		changes[r.Name] = changes[r.Name] || r.Kind == "Secret" && (r.Action != Remove || r.Fate.goes())
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return changes[name] })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/internal/generators"
+	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/source"
 )
 
@@ -52,7 +53,7 @@ func (c *comparison) noteRevisions(base, head *revision, ignoresProjectFile bool
 // needsProjectFile reports whether a set or a root is unknown for a reason that a project file can remove.
 func (c *comparison) needsProjectFile(e *entry) bool {
 	hasClash := slices.ContainsFunc(e.Diagnostics, func(d *diag.Diagnostic) bool { return d.Code == diag.DuplicateName })
-	return c.explains[e.Node] && e.Application == nil && (!e.Gap.Reason.IsBroken() || hasClash)
+	return c.explains[e.Node] && e.Application == nil && e.Gap.Reason != inventory.OtherLanguage && (!e.Gap.Reason.IsBroken() || hasClash)
 }
 
 // readsCommit reports whether an Application has a commit's ID from a row's origin, or from a build variable.

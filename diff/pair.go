@@ -3,10 +3,12 @@ package diff
 import (
 	"cmp"
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/appset/appset/inventory"
+	"github.com/appset/appset/source"
 )
 
 // An entry is a node of one side, linked to the same node of the other.
@@ -109,6 +111,7 @@ func (c *comparison) pair(base, head []*entry) {
 
 	pairBy(base, head, func(e *entry) pairKey { return withFile(withRoot(e), e) }, areOriginals)
 	pairBy(base, head, withRoot, areOriginals)
+	pairBy(base, head, withParent, hasSameOrigin)
 	pairBy(base, head, func(e *entry) pairKey { return withFile(withParent(e), e) }, always)
 	pairBy(base, head, withParent, always)
 	pairBy(base, head, func(e *entry) pairKey { return withFile(placeOf(e), e) }, always)
@@ -118,6 +121,15 @@ func (c *comparison) pair(base, head []*entry) {
 	pairBy(base, head, func(e *entry) pairKey { // A file that cannot be read has only moved.
 		return pairKey{kind: e.Kind, name: e.Name, installation: e.Installation.Name, source: cmp.Or(e.Gap, &inventory.Gap{}).Inputs}
 	}, func(before, _ *entry) bool { return before.Name == "" && before.Gap != nil && before.Gap.Inputs != "" })
+}
+
+// hasSameOrigin tells namesakes apart whose files have moved: two roots' Applications deploy
+// the same sources, and any others have parents that are paired.
+func hasSameOrigin(before, after *entry) bool {
+	if before.parent == nil || before.parent.Kind != inventory.KindRoot {
+		return before.parent != nil && before.parent.other == after.parent
+	}
+	return before.Application != nil && after.Application != nil && reflect.DeepEqual(source.Of(&before.Application.Spec), source.Of(&after.Application.Spec))
 }
 
 func pairBy(base, head []*entry, key func(*entry) pairKey, areSame func(before, after *entry) bool) {

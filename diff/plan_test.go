@@ -122,6 +122,13 @@ func TestPlan(t *testing.T) {
 		return cart.with(chart("cart", resource("ConfigMap", "plain", "data: {a: '{{ .Values.a }}'}")+
 			`{{ if and .Values.widget (.Capabilities.APIVersions.Has "example.com/v1/Widget") }}`+"\n"+resource("Widget", "w", "spec: {size: {{ .Values.widget }}}")+"{{ end }}", values))
 	}
+	withCluster := services.with(files{
+		"clusters.yaml": noFinalizer(application("clusters", "clusters")), "clusters/eu.yaml": clusterSecret,
+		"set.yaml": strings.Replace(fromGenerator("clusters: {selector: {matchLabels: {tier: gold}}}", "cart-{{name}}", "apps/cart"), "name: in-cluster", "server: '{{server}}'", 1),
+	})
+	inTerraform := func(path string) string {
+		return "resource \"argocd_application\" \"root\" {\n  spec {\n    source { path = \"" + path + "\" }\n  }\n}\n"
+	}
 	ifItHasWidgets := func(manifest string) files {
 		template := application("cart", "apps/cart") + `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n{{`" + manifest + "`}}{{ end }}"
 		return services.with(chart("root", template, ""), files{"root.yaml": application("root", "root")})
@@ -329,19 +336,53 @@ func TestPlan(t *testing.T) {
 			base: files{"main.jsonnet": "{}"}, head: files{"main.jsonnet": "[]"}, gates: isUnknown, says: "? file main.jsonnet",
 		},
 		"a manifest that an Application in Terraform may deploy": {
-			base: cart.with(files{"main.tf": `resource "argocd_application" "till" {}`, "till/a.yaml": claim("a")}), head: files{"till": removed},
+			base: cart.with(files{"main.tf": inTerraform("till"), "till/a.yaml": claim("a")}), head: files{"till": removed},
 			gates: isUnknown, says: "till/a.yaml, which the change edits",
 		},
 		"an Application in Jsonnet that nothing deploys": {
 			base: cart.with(files{"root.jsonnet": "{apiVersion: 'argoproj.io/v1alpha1', kind: 'Application'}"}), head: files{"root.jsonnet": "[]"},
 			gates: isUnknown, says: "? file root.jsonnet",
 		},
+		"values and helpers that it may read": {
+			base: cart.with(files{"main.tf": inTerraform("till"), "prod.yaml": "a: 1"}, chart("till", "", "")), head: files{"prod.yaml": "a: 2", "till/templates/_a.tpl": "a"},
+			gates: isUnknown, says: "prod.yaml",
+		},
+		"a new folder that it may deploy": {
+			base: cart.with(files{"main.tf": inTerraform("till")}), head: files{"till/a.yaml": claim("a"), "till/kustomization.yaml": "resources: [a.yaml]"}, gates: "unknown change",
+		},
 		"a change that it has no part in": {
-			base: cart.with(files{"main.tf": `resource "argocd_application" "root" {}`}), head: files{"cart/a.yaml": claim("a"), "vpc.tf": "# new"},
-			want: "a:create", gates: "change",
+			base: cart.with(files{"main.tf": "locals {\n  nodes = 2\n}\n" + inTerraform("till")}),
+			head: files{"main.tf": "locals {\n  nodes = 3\n}\n" + inTerraform("till"), "cart/a.yaml": claim("a"), "vpc.tf": "# new"}, want: "a:create", gates: "change",
+		},
+		"one that deploys only roots hides nothing": {
+			base: services.with(files{"main.tf": inTerraform("top"), "top/below/a.yaml": application("cart", "apps/cart")}), head: files{"apps/till": removed}, says: "No changes",
+		},
+		"unless its folder has more": {
+			base: services.with(files{"main.tf": inTerraform("top"), "top/a.yaml": application("cart", "apps/cart"), "top/b.yaml": claim("b")}),
+			head: files{"top/b.yaml": removed}, gates: isUnknown,
+		},
+		"but an edit of it is unknown": {
+			base: services.with(files{"main.tf": inTerraform("top"), "top/a.yaml": application("cart", "apps/cart")}), head: files{"main.tf": ""}, gates: isUnknown,
+		},
+		"a root starts to deploy itself": {
+			base: services.with(files{"root.yaml": application("root", "top"), "top/cart.yaml": application("cart", "apps/cart")}),
+			head: files{"root.yaml": removed, "top/root.yaml": application("root", "top")}, want: "root:create", gates: "change", says: "Plan: 0 resources to delete",
+		},
+		"the roots of two clusters have one name, and move": {
+			base: services.with(files{
+				"a.yaml": application("root", "eu"), "eu/cart.yaml": application("cart", "apps/cart"), "b.yaml": application("root", "us"), "us/cart.yaml": application("cart", "apps/till"),
+			}),
+			head: files{"a.yaml": removed, "b.yaml": removed, "z.yaml": application("root", "eu"), "y.yaml": application("root", "us")}, says: "No changes.",
+		},
+		"a cluster whose Secret stays keeps its Applications": {
+			base: withCluster, head: files{"clusters.yaml": removed}, want: "eu:stays", gates: "delete change",
+		},
+		"a cluster's new address is shown": {
+			base: withCluster, head: files{"clusters/eu.yaml": strings.Replace(clusterSecret, "eu.example", "new.example", 1)},
+			want: "eu:update stringData.server=(hidden)>(hidden)", gates: "change", says: `-> "https://new.example.com"`,
 		},
 		"what only such a root may read": {
-			base: files{"main.tf": `resource "argocd_application" "root" {}`}, head: files{"apps.json": "[]"}, gates: isUnknown, says: "? file apps.json",
+			base: files{"main.tf": inTerraform("apps")}, head: files{"apps.json": "[]"}, gates: isUnknown, says: "? file apps.json",
 		},
 		"unless only prose changes": {base: services, head: files{"README.md": "Hello."}, says: "No changes."},
 		"one that is left behind syncs nothing once its folder is gone": {
@@ -382,6 +423,9 @@ func TestPlan(t *testing.T) {
 		"a chart that fails with those APIs": {
 			needs: "helm", base: asksForWidgets("a: x").with(files{"cart/templates/fail.yaml": `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}{{ fail "no" }}{{ end }}`}),
 			head: files{"cart/values.yaml": "a: z"}, want: "plain:update data.a=x>z", gates: isUnknown,
+		},
+		"a comment in such a template": {
+			needs: "helm", base: asksForWidgets("a: x"), head: files{"cart/templates/all.yaml": "# A comment.\n" + asksForWidgets("")["cart/templates/all.yaml"]}, gates: "unknown change",
 		},
 		"values that it does not read": {
 			needs: "helm", base: asksForWidgets("{a: x, widget: 1}"), head: files{"cart/values.yaml": "{a: z, widget: 1}"}, want: "plain:update data.a=x>z", gates: "change",
@@ -442,6 +486,11 @@ func TestNoFormatShowsASecretAndOnlyJSONShowsACredential(t *testing.T) {
 		"that of a Secret which only some clusters get": {func(w string) files {
 			all := withValues("{parameters: [{name: word, value: " + w + "}]}")
 			all["cart/templates/all.yaml"] = `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n" + all["cart/templates/all.yaml"] + "{{ end }}"
+			return all
+		}, true},
+		"a value that is part of a Secret's": {func(w string) files {
+			all := withValues("{valuesObject: {word: " + w + "}}")
+			all["cart/templates/all.yaml"] = resource("Secret", "db", "stringData: {url: 'db://me:{{ .Values.word }}@host'}")
 			return all
 		}, true},
 		"a Secret among the values": {func(w string) files {

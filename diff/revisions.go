@@ -47,16 +47,18 @@ func Revisions(ctx context.Context, c project.Config, base, head string) (*Repor
 		return nil, err
 	}
 
-	plan := newComparison(before.Inventory, after.Inventory, after.project.RepoPath)
-	plan.report.Compared, plan.opaque = compared, before.project.Opaque() // A change cannot excuse itself.
-	if err := plan.compareApplications(ctx); err != nil {
+	plan, err := compareRevisions(ctx, before, after, c.Progress)
+	if err != nil {
 		return nil, err
 	}
-	render(ctx, plan.deployments, c.Progress)
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	// Only the plan shows that a cluster's Secret leaves Git and stays in Argo CD, where the sets still see it.
+	if kept := plan.secretsThatStay(after.LostClusters); len(kept) > 0 {
+		after.build(ctx, func() *inventory.Inventory { return before.Inventory }, kept)
+		if plan, err = compareRevisions(ctx, before, after, c.Progress); err != nil {
+			return nil, err
+		}
 	}
-	plan.compareResources()
+	plan.report.Compared, plan.opaque = compared, before.project.Opaque() // A change cannot excuse itself.
 	plan.hideSecrets()
 	plan.listGaps()
 	if len(c.Paths) == 0 {
@@ -71,9 +73,24 @@ func Revisions(ctx context.Context, c project.Config, base, head string) (*Repor
 	return &plan.report, nil
 }
 
+// compareRevisions lists what happens to the Applications and their resources.
+func compareRevisions(ctx context.Context, before, after *revision, progress func(done, all int)) (*comparison, error) {
+	plan := newComparison(before.Inventory, after.Inventory, after.project.RepoPath)
+	if err := plan.compareApplications(ctx); err != nil {
+		return nil, err
+	}
+	render(ctx, plan.deployments, progress)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	plan.compareResources()
+	return plan, nil
+}
+
 // A revision is one side of a repository.
 type revision struct {
 	*inventory.Inventory
+	config   project.Config
 	project  *project.Project
 	commit   string // as the side is told it
 	messages []message
@@ -100,22 +117,24 @@ func buildBoth(ctx context.Context, c project.Config, clone gitrepo.Clone, commi
 	}
 	baseConfig.Files = tree
 
-	base, head = &revision{commit: tree.CommitID}, &revision{commit: tree.CommitID}
+	base, head = &revision{config: baseConfig, commit: tree.CommitID}, &revision{config: headConfig, commit: tree.CommitID}
 	var building sync.WaitGroup
-	building.Go(func() { base.build(ctx, baseConfig, nil) })
-	head.build(ctx, headConfig, func() *inventory.Inventory {
+	building.Go(func() { base.build(ctx, nil, nil) })
+	head.build(ctx, func() *inventory.Inventory {
 		building.Wait()
 		return base.Inventory
-	})
+	}, nil)
 	building.Wait()
 	return base, head, context.Cause(ctx)
 }
 
-func (r *revision) build(ctx context.Context, c project.Config, base func() *inventory.Inventory) {
+func (r *revision) build(ctx context.Context, base func() *inventory.Inventory, keptClusters []string) {
+	c := r.config
+	r.messages = nil
 	c.Report = func(d *diag.Diagnostic) { r.messages = append(r.messages, message{Diagnostic: d}) }
 	r.project = project.Open(ctx, c)
 	r.Inventory, _ = r.project.Inventory(ctx, inventory.Options{ // The caller looks at the context.
-		Depth: inventory.Tree, AsController: true, GuessSets: true, Base: base,
+		Depth: inventory.Tree, AsController: true, GuessSets: true, Base: base, KeptClusters: keptClusters,
 		Report: func(n *inventory.Node, d *diag.Diagnostic) { r.messages = append(r.messages, message{d, n}) },
 	})
 	for _, d := range r.project.Absent() {

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -15,14 +16,15 @@ import (
 	"github.com/appset/appset/internal/repofs"
 )
 
-// listUnread looks at the files that change and that nothing reads. A manifest among them is
-// unknown if a gap hides Applications, which may read it. Otherwise it is not deployed, which is
+// listUnread looks at the files that change and that nothing reads. They are unknown if a gap
+// hides Applications that may read them. Otherwise a manifest among them is not deployed, which is
 // worth saying of an empty plan. Where there is no Application at all, those are written
 // elsewhere or in another language, and may do anything with any file.
 func (c *comparison) listUnread(ctx context.Context, clone gitrepo.Clone, base, head *revision) error {
 	r := &c.report
 	isPlanEmpty := len(r.Changes)+len(r.Resources)+len(r.Unknown)+len(r.Opaque)+len(r.Ignored) == 0
-	if !isPlanEmpty && len(c.hidingApplications) == 0 {
+	isHiding := len(c.hidingApplications) > 0
+	if !isPlanEmpty && !isHiding {
 		return nil
 	}
 	names, err := clone.MayDiffer(ctx, r.Compared.Base, r.Compared.Head)
@@ -31,29 +33,36 @@ func (c *comparison) listUnread(ctx context.Context, clone gitrepo.Clone, base, 
 	}
 	isRead, hasNone := c.filesRead(), isEmpty(base, head)
 	names = slices.DeleteFunc(names, func(name string) bool {
-		isOfNoConcern := notForClusters.MatchString(name) || !hasNone && !outline.IsManifestName(name) && !toolFile.MatchString(path.Base(name))
+		isOfNoConcern := notForClusters.MatchString(name) || !hasNone && !isHiding && !outline.IsManifestName(name) && !toolFile.MatchString(path.Base(name))
 		return isRead[name] || isOfNoConcern || head.project.HoldsClusters(filepath.Join(clone.Dir, name))
 	})
-	edited, manifests, err := compareFiles(ctx, clone, r.Compared, names)
+	edited, err := compareFiles(ctx, clone, r.Compared, names)
 	if err != nil {
 		return err
+	}
+	var manifests []string
+	onlyCreates := true
+	for _, file := range edited {
+		if file.isManifest || isHiding && file.mayBeInput {
+			manifests, onlyCreates = append(manifests, file.name), onlyCreates && file.onlyAdds
+		}
 	}
 	switch {
 	case hasNone && len(edited) > 0:
 		for _, file := range edited {
 			r.Unknown = append(r.Unknown, Unknown{
-				File: file, Side: "both", Reason: "neither side has an ApplicationSet or an Application, so it is not known what deploys this",
+				File: file.name, Side: "both", Reason: "neither side has an ApplicationSet or an Application, so it is not known what deploys this",
 				Cure: "commit the manifest of the Application that deploys this repository",
 			})
 		}
 	case hasNone:
 		r.Notes = append(r.Notes, "No ApplicationSet or Application was found on either side.")
 	case len(manifests) == 0:
-	case len(c.hidingApplications) > 0:
+	case isHiding:
 		for _, e := range c.hidingApplications {
 			c.countUntouched(e, -1)
 			c.addUnknown(e, Unknown{
-				Side: "both", Cure: gitrepo.Redact(e.Gap.Cure),
+				Side: "both", Cure: gitrepo.Redact(e.Gap.Cure), OnlyCreates: onlyCreates,
 				Reason: gitrepo.Redact(e.Gap.Message) + "; what it hides may deploy " + fewNames(manifests) + ", which the change edits",
 			})
 		}
@@ -80,30 +89,56 @@ func (c *comparison) filesRead() map[string]bool {
 // notForClusters matches prose and pictures, and the settings of Git hosts, of appset and of other tools.
 var notForClusters = regexp.MustCompile(`(?i)\.(md|txt|rst|adoc|png|jpe?g|gif|svg)$|(^|/)(README|LICENSE|CODEOWNERS)$|^\.[^/]*$|^\.(git\w+|appset)/`)
 
-// compareFiles returns those of some files that differ, and those of them that are plainly meant for a cluster.
-func compareFiles(ctx context.Context, clone gitrepo.Clone, commits Compared, names []string) (edited, manifests []string, _ error) {
+// An editedFile differs between the sides.
+type editedFile struct {
+	name       string
+	isManifest bool // It is plainly meant for a cluster.
+	mayBeInput bool // It is YAML, and so may hold values, or it lies below a chart or a kustomization.
+	onlyAdds   bool // It is a new manifest, or lies in a new folder.
+}
+
+// compareFiles returns those of some files that differ.
+func compareFiles(ctx context.Context, clone gitrepo.Clone, commits Compared, names []string) (edited []editedFile, _ error) {
 	if len(names) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
 	baseFiles, err := clone.Open(ctx, commits.Base)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	headFiles, err := clone.Open(ctx, commits.Head)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, name := range names {
 		before, after := textOf(baseFiles, name), textOf(headFiles, name)
 		if before == after {
 			continue
 		}
-		edited = append(edited, name)
-		if toolFile.MatchString(path.Base(name)) || isManifest(before) || isManifest(after) {
-			manifests = append(manifests, name)
+		isTools, ext := toolFile.MatchString(path.Base(name)), path.Ext(name)
+		edited = append(edited, editedFile{
+			name: name, isManifest: isTools || isManifest(before) || isManifest(after),
+			mayBeInput: ext == ".yaml" || ext == ".yml" || isBelowBuild(baseFiles, name),
+			onlyAdds:   !exists(baseFiles, path.Dir(name)) || !exists(baseFiles, name) && !isTools && isManifest(after),
+		})
+	}
+	return edited, nil
+}
+
+// isBelowBuild reports whether a file lies in the folder of a chart or a kustomization, or further down.
+func isBelowBuild(files fs.FS, name string) bool {
+	for name != "." {
+		name = path.Dir(name)
+		if slices.ContainsFunc([]string{"Chart.yaml", "kustomization.yaml", "kustomization.yml"}, func(file string) bool { return exists(files, path.Join(name, file)) }) {
+			return true
 		}
 	}
-	return edited, manifests, nil
+	return false
+}
+
+func exists(files fs.FS, name string) bool {
+	_, err := fs.Stat(files, name)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // textOf returns "" for a file that cannot be read. A work tree may have other line ends than its commit.

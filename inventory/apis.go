@@ -8,6 +8,9 @@ import (
 	"github.com/appset/appset/source"
 )
 
+// CureForAPIs says how to settle what depends on a cluster's APIs.
+const CureForAPIs = "list the cluster's APIs with --api-versions, or as apiVersions in the project file"
+
 // RenderWithAPIs returns an Application's resources in a cluster that has some API versions.
 func (n *Node) RenderWithAPIs(ctx context.Context, versions []string) (*source.Result, error) {
 	renderer := *n.Installation.Renderer
@@ -15,19 +18,13 @@ func (n *Node) RenderWithAPIs(ctx context.Context, versions []string) (*source.R
 	return renderer.Render(ctx, n.Application)
 }
 
-// asksForAPIs reports whether a node's chart asks which APIs its cluster has, and those are not known.
-func (n *Node) asksForAPIs() bool {
-	return len(n.Installation.Renderer.APIVersions) == 0 && slices.ContainsFunc(n.Build.Inputs, source.Input.AsksForAPIs)
-}
-
 // addGapForAPIs is for a parent whose chart gives other sets or Applications in a cluster
 // that has the APIs which it asks for. One child with no name stands for them all.
 func (b *builder) addGapForAPIs(ctx context.Context, n *Node) {
-	if !n.asksForAPIs() || !n.Build.DeclaresSet() && !makesApplications(n.Build) {
+	if len(n.Installation.Renderer.APIVersions) > 0 || !n.Build.AsksForAPIs() || !n.Build.DeclaresSet() && !makesApplications(n.Build) {
 		return
 	}
-	gap := newGap(source.NotHere, diag.Position{}, "what "+n.String()+" deploys depends on which APIs the cluster has",
-		"list the cluster's APIs with --api-versions, or as apiVersions in the project file", "")
+	gap := newGap(source.NotHere, diag.Position{}, "what "+n.String()+" deploys depends on which APIs the cluster has", CureForAPIs, "")
 	gap.IsPartial = true
 	other := &Node{Kind: n.Kind, Installation: n.Installation, Application: n.Application, Build: n.Build}
 	if result, err := n.RenderWithAPIs(ctx, n.Build.NamedAPIs()); err == nil {

@@ -47,6 +47,8 @@ type Options struct {
 	// Base, if not nil, returns the inventory before a change. What that deploys
 	// through a parent is no root here, so it is gone once no parent deploys it.
 	Base func() *Inventory
+	// KeptClusters names cluster Secrets of the Base that stay in Argo CD, though nothing deploys them.
+	KeptClusters []string
 
 	// Visit, if not nil, gets each node of the finished tree, before its children. Its
 	// error is then the node's, or that of the set which generated it. Below the depth
@@ -83,6 +85,7 @@ func Build(ctx context.Context, roots []*Root, options Options) (*Inventory, err
 		b = newBuilder(roots, options, clusters, dropped)
 		inv = b.chooseRoots(ctx)
 		b.collectObjects(inv)
+		b.compareClusters(inv)
 		clusters, dropped = inv.clusters, b.droppedSinceBase(inv)
 		if b.hasUsed(clusters, dropped) || ctx.Err() != nil {
 			break

@@ -85,6 +85,15 @@ func TestAGapKnowsItsInputs(t *testing.T) {
 	}
 }
 
+func TestTerraformHidesApplicationsUnlessItDeploysOnlyRoots(t *testing.T) {
+	for path, want := range map[string]int{"apps": 0, "web": 1, "${var.path}": 1} {
+		inv := files{"apps/a.yaml": application("a", "web"), "main.tf": `resource "argocd_application" "root" { path = "` + path + `" }`}.tree(t)
+		if _, hiding := inv.Select(inventory.Selection{}); len(hiding) != want {
+			t.Errorf("%s: got %v", path, hiding)
+		}
+	}
+}
+
 func TestOneCauseInASetIsOneError(t *testing.T) {
 	inv := files{"a.yaml": set("a", "{list: {elements: [{name: eu}, {name: us}]}}", "gone")}.tree(t)
 	errs := inventory.GapErrors(find(t, inv, "a").Children)

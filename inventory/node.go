@@ -20,13 +20,17 @@ type Inventory struct {
 	Installations []string
 	// NotDeployed names the manifests that the kustomization beside them does not list, or that a parent excludes.
 	NotDeployed []string
+	// LostClusters names the cluster Secrets that an Application of [Options.Base] deploys, and none here does.
+	LostClusters []string
 
 	rootFiles map[fileKey]bool
 	// used has the files that the tree deploys or builds from.
 	used map[fileKey]usage
 	// clusters has those whose Secrets the tree deploys, by installation.
 	clusters clustersByInstallation
-	builder  *builder // nil for the inventory of [Of]
+	// secretHolders says whether a root or an Application deploys each of them, by installation and Secret.
+	secretHolders map[[2]string]Kind
+	builder       *builder // nil for the inventory of [Of]
 }
 
 // All yields every node, each before its children.

@@ -46,8 +46,7 @@ func (in *Installation) addRepository(fields map[string]any) {
 // collectObjects hands each installation its AppProjects and settings, and lists the
 // clusters. A Secret that only lies in a file may be an example, and is not the fleet.
 func (b *builder) collectObjects(inv *Inventory) {
-	inv.clusters = clustersByInstallation{}
-	isKnown := map[[2]string]bool{}
+	inv.clusters, inv.secretHolders = clustersByInstallation{}, map[[2]string]Kind{}
 	for n := range inv.All() {
 		for _, o := range n.objects {
 			switch in := o.installation; {
@@ -61,11 +60,30 @@ func (b *builder) collectObjects(inv *Inventory) {
 				text, _ := json.Marshal(o.Fields)                 // It has come from YAML.
 				clusters, _ := appset.ParseClusters(o.File, text) // Argo CD passes over one that it cannot read.
 				for _, c := range clusters {
-					if secret := [2]string{in.Name, c.SecretName}; c.Server != "" && !isKnown[secret] {
-						isKnown[secret] = true
+					if secret := [2]string{in.Name, c.SecretName}; c.Server != "" && inv.secretHolders[secret] == "" {
+						inv.secretHolders[secret] = n.Kind
 						inv.clusters[in.Name] = append(inv.clusters[in.Name], c)
 					}
 				}
+			}
+		}
+	}
+}
+
+// compareClusters lists the clusters that are lost since the base, and adds those that are kept all the same.
+func (b *builder) compareClusters(inv *Inventory) {
+	if b.Base == nil {
+		return
+	}
+	for name, clusters := range b.Base().clusters {
+		for _, c := range clusters {
+			secret := [2]string{name, c.SecretName}
+			if inv.secretHolders[secret] != "" || b.Base().secretHolders[secret] != KindApplication {
+				continue
+			}
+			inv.LostClusters = append(inv.LostClusters, c.SecretName)
+			if slices.Contains(b.KeptClusters, c.SecretName) {
+				inv.clusters[name] = append(inv.clusters[name], c)
 			}
 		}
 	}

@@ -42,6 +42,8 @@ type Root struct {
 	// IsUnlisted is true for a manifest beside a kustomization, which is deployed only
 	// if something lists it.
 	IsUnlisted bool
+	// IsBootstrap is true for a file in another language whose Applications deploy only other roots.
+	IsBootstrap bool
 	// AsWritten reads a manifest even if it is skipped, or an overlay or a chart uses it.
 	AsWritten bool
 	// IsUnassigned is true if its installation only has it for searching the whole
@@ -53,6 +55,16 @@ func (r *Root) key() string { return cmp.Or(r.Key, r.File) }
 
 func (r *Root) isOtherLanguage() bool {
 	return r.IsFound && r.Source == nil && outline.IsOtherLanguage(r.File)
+}
+
+func (r *Root) otherLanguageGap() *Gap {
+	message, cure := "it seems to have a set or an Application, in a language that is not read", "commit the YAML that it makes, and exclude the file"
+	if r.IsBootstrap {
+		message, cure = "its Application is in a language that is not read, so the manifests that it deploys are taken for roots", "exclude the file"
+	}
+	gap := newGap(OtherLanguage, diag.Position{File: r.File}, message, cure, digestOf(r.Content))
+	gap.HoldsApplications = !r.IsBootstrap
+	return gap
 }
 
 // anyInstallation stands in a fileKey for the Settings of them all.
@@ -101,9 +113,7 @@ func (b *builder) openRoot(ctx context.Context, root *Root) *Node {
 	case root.Source != nil:
 		b.buildRoot(ctx, n)
 	case root.isOtherLanguage():
-		n.Gap = newGap(OtherLanguage, n.Position(), "it seems to have a set or an Application, in a language that is not read",
-			"commit the YAML that it makes, and exclude the file", digestOf(root.Content))
-		n.Gap.HoldsApplications = true
+		n.Gap = root.otherLanguageGap()
 	case root.IsFound || outline.IsManifestName(root.File) || !n.skip(func() string { return digestOf(root.Content) }):
 		// A file in another language may parse as YAML that has no set, and would then pass for empty.
 		b.readManifest(n, n.Installation, document{Place: n.Place, content: root.Content, namespace: root.Settings.Namespace, isNamed: !root.IsFound})

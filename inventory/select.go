@@ -27,7 +27,7 @@ func (s Selection) takes(n *Node) bool {
 func (inv *Inventory) Select(s Selection) (chosen, hiding []*Node) {
 	for n := range inv.All() {
 		switch {
-		case n.Repeats != nil:
+		case n.Repeats != nil, n.Root != nil && n.Root.IsBootstrap:
 		case n.Application != nil && s.takes(n):
 			chosen = append(chosen, n)
 		case n.Gap != nil && (n.Application == nil || n.Gap.HoldsSets):

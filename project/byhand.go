@@ -14,8 +14,8 @@ import (
 	"github.com/appset/appset/source"
 )
 
-// isAppliedByHand is for a manifest beside a kustomization. If that does not list it, it has
-// usually been taken out. But some roots must lie there, and others are plainly no part of the overlay.
+// isAppliedByHand reports whether a manifest is a root even if the kustomization beside it does not list it.
+// Usually it has been taken out. But some roots must lie there, and others are plainly no part of the overlay.
 func (s *search) isAppliedByHand(ctx context.Context, file string, content []byte) bool {
 	dir := path.Dir(file)
 	overlay, _ := s.overlays.Get(dir, func() (overlayFacts, error) { return factsOf(s.prepareFolder(ctx, dir)), nil })

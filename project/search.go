@@ -28,7 +28,8 @@ type search struct {
 	in *installation
 	searchPath
 	// knowsBuilds tells overlays and charts from manifests. Otherwise each file is read as it is.
-	knowsBuilds    bool
+	knowsBuilds bool
+	// followsParents is true if the inventory will know which files the Applications deploy.
 	followsParents bool
 
 	roots  []*inventory.Root
@@ -79,8 +80,8 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 		return s.builtRoot(ctx, s.in, chart, true)
 	}
 	content, err := s.readCandidate(c)
-	if outline.IsOtherLanguage(c.name) && !outline.SpellsOut(outline.Text(content)) {
-		return nil
+	if outline.IsOtherLanguage(c.name) {
+		return s.otherLanguageRoot(ctx, c, content)
 	}
 	if tree, isTree := c.files.(*repofs.Tree); isTree && knowsBuilds && c.isPlain && err == nil {
 		tree.Offer(c.path, content) // Most manifests are also the inputs of some source.
@@ -92,13 +93,13 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 		}
 		return root
 	}
-	if content != nil && !outline.MayConfigureArgoCD(content) && !outline.IsOtherLanguage(c.name) {
+	if content != nil && !outline.MayConfigureArgoCD(content) {
 		return nil
 	}
 	root := &inventory.Root{Settings: s.in.Settings, File: c.name, Key: s.realName(c.location), Content: content, Err: err}
 	if err != nil {
 		root.Content = nil
-	} else if knowsBuilds && outline.IsManifestName(c.name) && s.firstFile(ctx, path.Dir(c.inRepo), kustomizationNames...) != "" {
+	} else if knowsBuilds && s.firstFile(ctx, path.Dir(c.inRepo), kustomizationNames...) != "" {
 		root.IsUnlisted = !s.isAppliedByHand(ctx, c.inRepo, content)
 	}
 	return root

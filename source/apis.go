@@ -11,6 +11,9 @@ func (in Input) AsksForAPIs() bool {
 	return in.Role == Template && bytes.Contains(in.Content(), []byte("Capabilities.APIVersions"))
 }
 
+// AsksForAPIs reports whether one of the inputs does.
+func (b *Build) AsksForAPIs() bool { return slices.ContainsFunc(b.Inputs, Input.AsksForAPIs) }
+
 // apiVersion matches a group and a version, and any kind after them.
 var apiVersion = regexp.MustCompile(`([a-z][a-z0-9.-]*/v\d\w*)(/[A-Z]\w*)?`)
 

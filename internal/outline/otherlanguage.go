@@ -14,16 +14,27 @@ func IsOtherLanguage(name string) bool {
 }
 
 var (
-	commentInAnyLanguage     = regexp.MustCompile(`(?m)^[ \t]*(#|//).*`)
-	setInAnyLanguage         = regexp.MustCompile(`\bkind["']? *[:=] *["']?ApplicationSet\b|resource +"argocd_application(_set)?"`)
-	applicationInAnyLanguage = regexp.MustCompile(`\bkind["']? *[:=] *["']?Application\b`)
+	commentInAnyLanguage = regexp.MustCompile(`(?m)^[ \t]*(#|//).*\n?`)
+	terraformBlock       = regexp.MustCompile(`(?m)^(\w+ +"|(locals|terraform) *\{)`)
+	kindInAnyLanguage    = regexp.MustCompile(`\bkind["']? *[:=] *["']?Application\b`)
+	// These need no API group to be sure.
+	argoCDInAnyLanguage = regexp.MustCompile(`\bkind["']? *[:=] *["']?ApplicationSet\b|resource +"argocd_application(_set)?"`)
 )
 
-// SpellsOut reports whether a text in such a language seems to have a set or an Application.
-func SpellsOut(text string) bool {
+// ArgoCDParts returns those parts of a file in such a language that seem to have a set or an
+// Application, less their comments. A part is one of Terraform's blocks, or else the whole file.
+func ArgoCDParts(name, text string) (parts []string) {
 	if isCRD := strings.Contains(text, "openAPIV3Schema"); isCRD || !strings.Contains(text, "pplication") {
-		return false
+		return nil
 	}
 	text = commentInAnyLanguage.ReplaceAllString(text, "")
-	return setInAnyLanguage.MatchString(text) || strings.Contains(text, "argoproj.io") && applicationInAnyLanguage.MatchString(text)
+	if path.Ext(name) == ".tf" {
+		text = terraformBlock.ReplaceAllString(text, "\x00$0")
+	}
+	for part := range strings.SplitSeq(text, "\x00") {
+		if argoCDInAnyLanguage.MatchString(part) || strings.Contains(part, "argoproj.io") && kindInAnyLanguage.MatchString(part) {
+			parts = append(parts, strings.TrimSpace(part))
+		}
+	}
+	return parts
 }

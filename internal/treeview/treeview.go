@@ -87,7 +87,7 @@ func (t *Tree) add(n *inventory.Node, withResources bool) *Node {
 		view.Gap = gapOf(n)
 	}
 	switch {
-	case view.Repeats:
+	case view.Repeats, n.Name == "" && n.Gap != nil:
 	case n.Kind == inventory.KindSet:
 		t.Sets++
 	case n.Kind == inventory.KindApplication:
