@@ -127,6 +127,7 @@ func TestWhatACascadeSpares(t *testing.T) {
 		"the Application's option":            byApplication.gives("a:stays b:deleted"),
 		"the Application's option in 3.4":     byApplication.on("3.4").gives("a:stays b:deleted"),
 		"the Application's option in 3.3":     byApplication.on("3.3").gives("a:deleted b:deleted"),
+		"an empty option overrides it":        deleting(cascades, "Delete=false", volumeClaim("a", withOptions("Delete="))).gives("a:deleted"),
 		"a CRD":                               deleting(cascades, "", definition("a", withOptions("Delete=true"))).gives("a:stays"),
 		"Prune=false does not count":          deleting(cascades, "Prune=false", volumeClaim("a", withOptions("Prune=false"))).gives("a:deleted"),
 		"another resource policy":             deleting(cascades, "", volumeClaim("a", "helm.sh/resource-policy: delete")).gives("a:deleted"),
@@ -226,6 +227,7 @@ func TestOptionsOfAPruneByRelease(t *testing.T) {
 		"the Application's Prune=false in 3.4":   byApplication("Prune=false").on("3.4").gives("a:stays"),
 		"the Application's Prune=false in 3.3":   byApplication("Prune=false").on("3.3").gives("a:deleted"),
 		"the Application's Prune=confirm in 3.3": byApplication("Prune=confirm").on("3.3").gives("a:deleted"),
+		"an empty option overrides it":           pruning(prunes+", syncOptions: [Prune=false]", volumeClaim("a", withOptions("Prune="))+b, b).gives("a:deleted"),
 		"the same change turns pruning off":      turnedOff.gives("a:waits"),
 	})
 }

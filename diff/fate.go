@@ -137,8 +137,10 @@ func (s *sweep) stepOf(r *source.Resource) int {
 const syncOptions = "argocd.argoproj.io/sync-options"
 
 // option returns the value of a resource's sync option, or else of its Application's.
+// The resource's own counts even if it is empty.
 func (s *sweep) option(r *source.Resource, name string) string {
-	return cmp.Or(optionIn(r.AnnotationItems(syncOptions), name), inheritedOption(s.app, s.Installation, name))
+	inherited := name + "=" + inheritedOption(s.app, s.Installation, name)
+	return optionIn(append(r.AnnotationItems(syncOptions), inherited), name)
 }
 
 // inheritedOption returns an Application's Prune or Delete option, if its resources get that.
