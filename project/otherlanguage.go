@@ -39,7 +39,7 @@ func (s *search) holdsOnlyArgoCD(ctx context.Context, dir string) bool {
 	if s.firstFile(ctx, dir, chartFile) != "" {
 		return false
 	}
-	if s.firstFile(ctx, dir, kustomizationNames...) == "" {
+	if s.firstFile(ctx, dir, outline.KustomizationNames...) == "" {
 		folder.Directory = &api.Directory{Recurse: &yes}
 	}
 	build := s.in.Renderer.PrepareLocal(ctx, &api.Application{Spec: api.ApplicationSpec{Source: folder}})

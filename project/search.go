@@ -86,7 +86,7 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 	if tree, isTree := c.files.(*repofs.Tree); isTree && knowsBuilds && c.isPlain && err == nil {
 		tree.Offer(c.path, content) // Most manifests are also the inputs of some source.
 	}
-	if knowsBuilds && content != nil && slices.Contains(kustomizationNames, path.Base(c.inRepo)) {
+	if knowsBuilds && content != nil && slices.Contains(outline.KustomizationNames, path.Base(c.inRepo)) {
 		root := s.builtRoot(ctx, s.in, path.Dir(c.inRepo), false)
 		if componentKind.Match(content) || s.isLeftToSources(ctx, root) {
 			return nil
@@ -99,7 +99,7 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 	root := &inventory.Root{Settings: s.in.Settings, File: c.name, Key: s.realName(c.location), Content: content, Err: err}
 	if err != nil {
 		root.Content = nil
-	} else if knowsBuilds && s.firstFile(ctx, path.Dir(c.inRepo), kustomizationNames...) != "" {
+	} else if knowsBuilds && s.firstFile(ctx, path.Dir(c.inRepo), outline.KustomizationNames...) != "" {
 		root.IsUnlisted = !s.isAppliedByHand(ctx, c.inRepo, content)
 	}
 	return root
@@ -192,7 +192,7 @@ func (s *search) isCandidate(file string) bool {
 	if outline.IsOtherLanguage(name) {
 		return s.followsParents // Only then is it known whether one of them deploys the file.
 	}
-	return outline.IsManifestName(name) && name != projectfile.Name || slices.Contains(kustomizationNames, name)
+	return outline.IsManifestName(name) && name != projectfile.Name || slices.Contains(outline.KustomizationNames, name)
 }
 
 // passOver adds a root for a path that may hold anything, and that it is no error not to read.

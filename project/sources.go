@@ -12,6 +12,7 @@ import (
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
+	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/internal/repofs"
 	"github.com/appset/appset/inventory"
 	"github.com/appset/appset/project/internal/projectfile"
@@ -62,14 +63,12 @@ func (l *loader) listSources(ctx context.Context, in *installation) {
 // asLiteralPath keeps the name of a value file from being taken for a variable or a glob.
 var asLiteralPath = strings.NewReplacer("$", "$$", "*", `\*`, "?", `\?`, "[", `\[`).Replace
 
-var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-
 const chartFile = "Chart.yaml"
 
 // builtRoot returns the root for an overlay, or for a chart with its default values.
 func (l *loader) builtRoot(ctx context.Context, in *installation, dir string, isChart bool) *inventory.Root {
 	root := &inventory.Root{Settings: in.Settings, File: l.nameOf(dir), Source: &api.Source{Path: dir}}
-	names := kustomizationNames
+	names := outline.KustomizationNames
 	if yes := true; isChart {
 		names = []string{chartFile}
 		root.Source.Helm = &api.Helm{ReleaseName: releaseName(dir), Namespace: cmp.Or(in.Namespace, "argocd"), SkipTests: &yes}

@@ -17,9 +17,6 @@ import (
 	"github.com/appset/appset/internal/repofs"
 )
 
-// kustomizationNames are the names that Kustomize looks for in a folder.
-var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-
 // copyDir is where the repository's files lie in the temporary folder.
 const copyDir = "repo"
 
@@ -116,7 +113,7 @@ type kustomization struct {
 // JSON, so Kustomize cannot read the file in another way. Only the source's own
 // folder has settings.
 func (k *kustomizer) addFolder(from checkout, dir string, settings *api.Kustomize, referrer func() diag.Position) string {
-	file := findFile(from.tree, dir, kustomizationNames...)
+	file := findFile(from.tree, dir, outline.KustomizationNames...)
 	if file == "" {
 		k.record(dir)
 		if _, err := from.tree.ReadDir(dir); err != nil {
@@ -126,7 +123,7 @@ func (k *kustomizer) addFolder(from checkout, dir string, settings *api.Kustomiz
 		}
 		return from.tree.Name(dir)
 	}
-	names := slices.DeleteFunc(slices.Clone(kustomizationNames), func(name string) bool { return findFile(from.tree, dir, name) == "" })
+	names := slices.DeleteFunc(slices.Clone(outline.KustomizationNames), func(name string) bool { return findFile(from.tree, dir, name) == "" })
 	if len(names) > 1 {
 		k.fail(Broken, inFile(from.tree, file), "the folder has both %s and %s", names[0], names[1]).Cure = "remove one of them"
 	}
@@ -175,7 +172,7 @@ func (k *kustomization) addSettings(fields object, settings *api.Kustomize) {
 		add("patches", patch)
 	}
 	for _, pattern := range settings.Components {
-		if isTrue(settings.IgnoreMissingComponents) && findFile(k.tree, path.Join(k.dir, pattern), kustomizationNames...) == "" {
+		if isTrue(settings.IgnoreMissingComponents) && findFile(k.tree, path.Join(k.dir, pattern), outline.KustomizationNames...) == "" {
 			continue
 		}
 		for _, component := range k.expand(pattern) {

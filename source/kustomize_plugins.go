@@ -51,7 +51,7 @@ func (k *kustomization) readPlugins(ref string, seen map[folder]bool) string {
 		Metadata         any
 		Resources        []string
 	}
-	name := findFile(found.tree, found.name, kustomizationNames...)
+	name := findFile(found.tree, found.name, outline.KustomizationNames...)
 	if name == "" || seen[folder{found.tree, found.name}] {
 		k.fail(Broken, k.place(ref), "the folder %s has no kustomization.yaml, or is listed twice", ref)
 		return ""

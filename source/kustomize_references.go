@@ -182,7 +182,7 @@ func (k *kustomization) copyFile(found target, role Role, filter func(string) st
 		return ""
 	}
 	// A file that is copied unchecked must never pass for a checked kustomization.
-	isKustomization := slices.ContainsFunc(kustomizationNames, func(name string) bool { return strings.EqualFold(name, path.Base(found.name)) })
+	isKustomization := slices.ContainsFunc(outline.KustomizationNames, func(name string) bool { return strings.EqualFold(name, path.Base(found.name)) })
 	name := found.name
 	if filter != nil || isKustomization || found.checkout != k.checkout || !repofs.Within(name, k.dir) || strings.Contains(name, copiesDir) {
 		name = path.Join(k.dir, copiesDir, fmt.Sprintf("%x-%s.copy", file.Sum[:8], strings.ReplaceAll(path.Base(name), "=", "-")))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/appset/appset/api"
 	"github.com/appset/appset/diag"
+	"github.com/appset/appset/internal/outline"
 	"github.com/appset/appset/internal/repofs"
 )
 
@@ -179,7 +180,7 @@ func detectTool(at folder) Tool {
 	for _, entry := range slices.Backward(entries) {
 		switch {
 		case entry.IsDir():
-		case slices.Contains(kustomizationNames, entry.Name()):
+		case slices.Contains(outline.KustomizationNames, entry.Name()):
 			return Kustomize
 		case strings.HasSuffix(entry.Name(), chartFile):
 			return Helm

@@ -133,6 +133,9 @@ func holdsSet(node *yaml.Node) bool {
 // IsHolder reports whether a lookalike lies inside r, and is not r itself.
 func IsHolder(r Resource) bool { return r.Node != nil && !hasGenerators(r.Node) }
 
+// KustomizationNames are the names that Kustomize looks for in a folder.
+var KustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
 // IsManifestName reports whether a file's name is one that YAML or JSON has.
 func IsManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))

@@ -129,7 +129,7 @@ func (f *Finder) locate(ctx context.Context, root, file string) (_ *repository, 
 func readRepository(files fs.FS) *repository {
 	r := &repository{files: files, kustomizations: map[string]*kustomization{}}
 	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
-		if slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name)) {
+		if slices.Contains(outline.KustomizationNames, path.Base(name)) {
 			k := &kustomization{file: name}
 			_ = yaml.Unmarshal([]byte(r.read(name)), k) // A field of the wrong type leaves the others filled.
 			r.kustomizations[path.Dir(name)] = k
