@@ -347,6 +347,14 @@ func TestPlan(t *testing.T) {
 			base: cart.with(files{"main.tf": inTerraform("till"), "prod.yaml": "a: 1"}, chart("till", "", "")), head: files{"prod.yaml": "a: 2", "till/templates/_a.tpl": "a"},
 			gates: isUnknown, says: "prod.yaml",
 		},
+		"a file of an overlay with the name Kustomization": {
+			base: cart.with(files{"main.tf": inTerraform("till"), "till/Kustomization": "configMapGenerator: [{name: a, envs: [a.env]}]", "till/a.env": "a=1"}),
+			head: files{"till/a.env": "a=2"}, gates: isUnknown, says: "till/a.env",
+		},
+		"a new Kustomization, which may leave out what its folder has": {
+			base: cart.with(files{"main.tf": inTerraform("till"), "till/a.yaml": claim("a")}),
+			head: files{"till/Kustomization": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: []"}, gates: isUnknown, says: "till/Kustomization",
+		},
 		"a new folder that it may deploy": {
 			base: cart.with(files{"main.tf": inTerraform("till")}), head: files{"till/a.yaml": claim("a"), "till/kustomization.yaml": "resources: [a.yaml]"}, gates: "unknown change",
 		},

@@ -129,7 +129,8 @@ func compareFiles(ctx context.Context, clone gitrepo.Clone, commits Compared, na
 func isBelowBuild(files fs.FS, name string) bool {
 	for name != "." {
 		name = path.Dir(name)
-		if slices.ContainsFunc([]string{"Chart.yaml", "kustomization.yaml", "kustomization.yml"}, func(file string) bool { return exists(files, path.Join(name, file)) }) {
+		has := func(file string) bool { return exists(files, path.Join(name, file)) }
+		if has("Chart.yaml") || slices.ContainsFunc(outline.KustomizationNames, has) {
 			return true
 		}
 	}
@@ -148,7 +149,7 @@ func textOf(files fs.FS, name string) string {
 }
 
 var (
-	toolFile = regexp.MustCompile(`^(values|kustomization\.|Chart\.)|sonnet$`)
+	toolFile = regexp.MustCompile(`^(values|kustomization\.|Kustomization$|Chart\.)|sonnet$`)
 	kindKey  = regexp.MustCompile(`\bkind"?:`)
 )
 
