@@ -106,8 +106,17 @@ func (m *manifestReader) readSets() (count int, isWhole bool) {
 		}
 	}
 	m.parent.Diagnostics = append(m.parent.Diagnostics, messages...)
-	for i, parsed := range sets {
-		m.addSet(parsed, sets[:i])
+	// Parsing leaves out the sets that have errors, so they are matched by name and in order.
+	written, seen := sync.OnceValue(m.setsByName), map[string]int{}
+	for _, parsed := range sets {
+		name, earlier := parsed.Name, seen[parsed.Name]
+		seen[name]++
+		m.addSet(parsed, func() outline.Resource {
+			if namesakes := written()[name]; earlier < len(namesakes) {
+				return namesakes[earlier]
+			}
+			return outline.Resource{}
+		})
 	}
 	if err != nil {
 		m.addUnread(sets, err)
@@ -119,14 +128,17 @@ func hasCode(err error, code diag.Code) bool {
 	return slices.ContainsFunc(diag.All(err), func(d *diag.Diagnostic) bool { return d.Code == code })
 }
 
-func (m *manifestReader) addSet(parsed *api.ApplicationSet, earlier []*api.ApplicationSet) {
-	// Parsing leaves out the sets that have errors, so they are matched by name and in order.
-	name := parsed.Name
-	written := sync.OnceValue(func() outline.Resource {
-		namesakes := slices.DeleteFunc(slices.Clone(earlier), func(set *api.ApplicationSet) bool { return set.Name != name })
-		matches := slices.DeleteFunc(slices.Clone(m.resources()), func(r outline.Resource) bool { return r.Kind != api.ApplicationSetKind || r.Name != name })
-		return append(matches, outline.Resource{})[min(len(namesakes), len(matches))]
-	})
+func (m *manifestReader) setsByName() map[string][]outline.Resource {
+	sets := map[string][]outline.Resource{}
+	for _, r := range m.resources() {
+		if r.Kind == api.ApplicationSetKind {
+			sets[r.Name] = append(sets[r.Name], r)
+		}
+	}
+	return sets
+}
+
+func (m *manifestReader) addSet(parsed *api.ApplicationSet, written func() outline.Resource) {
 	if m.position != nil {
 		parsed, _ = throughJSON[api.ApplicationSet](parsed) // It was decoded from such data.
 		parsed.Origin = &api.Origin{File: m.File}
