@@ -1,12 +1,15 @@
 package inventory_test
 
 import (
+	"io/fs"
 	"maps"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/appset/appset/diag"
 	"github.com/appset/appset/inventory"
+	"github.com/appset/appset/project"
 )
 
 func TestWhatCannotBeReadIsAGapAndHidesNothingElse(t *testing.T) {
@@ -90,6 +93,29 @@ func TestTerraformHidesApplicationsUnlessItDeploysOnlyRoots(t *testing.T) {
 		inv := files{"apps/a.yaml": application("a", "web"), "main.tf": `resource "argocd_application" "root" { path = "` + path + `" }`}.tree(t)
 		if _, hiding := inv.Select(inventory.Selection{}); len(hiding) != want {
 			t.Errorf("%s: got %v", path, hiding)
+		}
+	}
+}
+
+// unreadable lists its files, and opens only its folders.
+type unreadable struct{ fs.FS }
+
+func (u unreadable) Open(name string) (fs.File, error) {
+	if info, err := fs.Stat(u.FS, name); err == nil && !info.IsDir() {
+		return nil, fs.ErrPermission
+	}
+	return u.FS.Open(name)
+}
+
+func TestAFileThatCannotBeOpenedIsAGapInAnyLanguage(t *testing.T) {
+	for _, name := range []string{"a.yaml", "main.tf", "root.jsonnet"} {
+		p := project.Open(t.Context(), project.Config{Dir: t.TempDir(), Files: unreadable{fstest.MapFS{name: {}}}})
+		inv, err := p.Inventory(t.Context(), inventory.Options{Depth: inventory.Tree})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, want := sketch(inv.Roots), name+"?broken"; got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -80,7 +80,7 @@ func (s *search) rootFor(ctx context.Context, c candidate) *inventory.Root {
 		return s.builtRoot(ctx, s.in, chart, true)
 	}
 	content, err := s.readCandidate(c)
-	if outline.IsOtherLanguage(c.name) {
+	if content != nil && outline.IsOtherLanguage(c.name) {
 		return s.otherLanguageRoot(ctx, c, content)
 	}
 	if tree, isTree := c.files.(*repofs.Tree); isTree && knowsBuilds && c.isPlain && err == nil {
